@@ -1,0 +1,1 @@
+"""Type-level causes: prima facie causes, epsilon, direct effects and verdicts."""

@@ -1,0 +1,1 @@
+"""Bit planes, counting kernels, formulas on traces, and Kripke structures."""
