@@ -1,0 +1,1 @@
+"""Probabilistic Kripke structures: build, read, learn, write and check them."""
