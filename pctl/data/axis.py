@@ -65,4 +65,6 @@ class Axis:
         if not len(self.folds):
             return steps
         at_start = self._folded_before[np.searchsorted(self.folds, self.starts)]
-        return steps + self._folded_before[np.searchsorted(self.folds, positions)] - at_start[entity]
+        return (
+            steps + self._folded_before[np.searchsorted(self.folds, positions)] - at_start[entity]
+        )
