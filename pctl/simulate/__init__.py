@@ -1,0 +1,1 @@
+"""Data whose causes are known, and scores of a result against them."""
