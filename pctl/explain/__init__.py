@@ -1,0 +1,1 @@
+"""Why one event happened: lag weights, known and novel causes."""
