@@ -1,0 +1,3 @@
+from pctl_cli.main import main
+
+main()

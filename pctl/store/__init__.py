@@ -1,0 +1,1 @@
+"""Runs in SQLite: the schema, its migrations, and reading and writing."""
