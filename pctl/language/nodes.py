@@ -1,4 +1,4 @@
-"""The syntax tree. Nodes are frozen and hashable, and where they came from is no part of equality."""
+"""The syntax tree. Nodes are frozen and hashable, and their spans are no part of equality."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ class Node:
 class Duration(Node):
     amount: float
     unit: str | None = None
-    """A key of `SECONDS`, `mo` or `bd`. None counts steps, or after `step` the time column's units."""
+    """A key of `SECONDS`, `mo` or `bd`. None is steps, or after `step` the time column's units."""
 
     @property
     def seconds(self) -> float | None:
@@ -272,11 +272,15 @@ class Let(Node):
     value: Node
 
 
+DEFAULT_LABELS = {2: ("low", "high"), 3: ("low", "medium", "high")}
+"""By the number of bins. More bins are numbered from 1."""
+
+
 @dataclass(frozen=True)
 class Bins(Node):
     columns: tuple[Name, ...]
     labels: tuple[str, ...] = ()
-    """Empty where the statement has no `into`."""
+    """Empty where the statement does not say how many bins there are."""
     method: Literal["count", "width", "std", "edges", "value"] | None = None
     """None where the statement names none: equal counts for numbers, values for text."""
     cuts: tuple[float, ...] = ()
