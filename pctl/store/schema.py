@@ -1,19 +1,18 @@
 """The tables of a pctl database, and the migrations that build them.
 
-A released migration never changes. To add a column, append a migration and extend `COLUMNS`.
+A change to `COLUMNS` needs a new `VERSION`, and a migration that brings older files up to it.
 """
 
 from typing import Any
 
 from sqlite_utils import ANY, Database, Migrations
 
+from pctl.explain.rows import EXPLANATION_COLUMNS, TIME_COLUMNS, WEIGHT_COLUMNS
+
 APPLICATION_ID = int.from_bytes(b"pctl", "big")
 VERSION = 1
 
-Columns = dict[str, Any]
-"""The type of each column. `list` and `dict` are JSON text, and `ANY` is a time: text or a number."""
-
-_FIRST_COLUMNS: dict[str, Columns] = {
+COLUMNS: dict[str, dict[str, Any]] = {
     "runs": {
         "id": int,
         "created": str,
@@ -23,6 +22,8 @@ _FIRST_COLUMNS: dict[str, Columns] = {
         "data_hash": str,
         "hypotheses": int,
         "pairs": int,
+        "effects": list,
+        "forbidden": list,
         "held_fixed": list,
         "notes": list,
         "settings": dict,
@@ -65,19 +66,8 @@ _FIRST_COLUMNS: dict[str, Columns] = {
         "numeric": bool,
         "statement": str,
     },
-    "lag_weights": {"relation": int},
-    "explanations": {
-        "effect": str,
-        "entity": str,
-        "time": ANY,
-        "rank": int,
-        "kind": str,
-        "cause": str,
-        "cause_time": ANY,
-        "lag": int,
-        "score": float,
-        "share": float,
-    },
+    "lag_weights": WEIGHT_COLUMNS,
+    "explanations": EXPLANATION_COLUMNS | dict.fromkeys(TIME_COLUMNS, ANY),
     "checks": {
         "formula": str,
         "probability": float,
@@ -110,9 +100,10 @@ _FIRST_COLUMNS: dict[str, Columns] = {
         "folded": bytes,
     },
 }
+"""The type of each column. All tables but `runs` also have the column `run`.
 
-COLUMNS = _FIRST_COLUMNS
-"""Each table as it is in this version. All but `runs` also have the column `run`."""
+`list` and `dict` are stored as JSON text. `ANY` is a time, which is text or a number.
+"""
 
 migrations = Migrations("pctl")
 
@@ -126,7 +117,7 @@ def create_tables(db: Database) -> None:
         "traces": ("run", "proposition"),
         "axes": "run",
     }
-    for table, columns in _FIRST_COLUMNS.items():
+    for table, columns in COLUMNS.items():
         stored = {name: str if kind in (list, dict) else kind for name, kind in columns.items()}
         if table == "runs":
             db.create_table(table, stored, pk="id")

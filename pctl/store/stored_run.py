@@ -1,5 +1,6 @@
 """One run and its tables, whether it is held in memory or in a database file."""
 
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import pandas as pd
 from sqlite_utils import Database
 
+from pctl.causes.findings import FOUND
 from pctl.data.clock import Clock
 from pctl.errors import PctlError
 from pctl.logic.study import Traces
@@ -33,6 +35,8 @@ class StoredRun(ABC):
     data_hash: str
     hypotheses: int
     pairs: int
+    effects: list[str]
+    forbidden: list[list[str]]
     held_fixed: list[str]
     notes: list[str]
     settings: dict[str, Any]
@@ -58,6 +62,13 @@ class StoredRun(ABC):
 
     def explanations(self) -> pd.DataFrame:
         return self._frame("explanations")
+
+    def opinions(self) -> dict[tuple[int, str], list[str]]:
+        """The cross-check methods for each relation and outcome."""
+        methods: dict[tuple[int, str], list[str]] = {}
+        for row in tables.by_row(self._cells("crosschecks")):
+            methods.setdefault((row["relation"], row["outcome"]), []).append(row["method"])
+        return methods
 
     def save_explanations(self, frame: pd.DataFrame) -> None:
         """Store explanations, in place of earlier ones of the same events."""
@@ -164,6 +175,24 @@ def load_run(path: Path, run: int | None = None) -> RunInFile:
         wanted = numbers[-1] if run is None else run
         (row,) = tables.by_row(tables.select(db, "runs", "id = ?", [wanted]))
     return RunInFile(**row | {"clock": Clock.from_dict(row["clock"])}, path=path.absolute())
+
+
+def list_runs(path: Path) -> list[dict[str, Any]]:
+    """What each run of a database was made from and how much it found, oldest first."""
+    query = f"""
+        SELECT id, created, settings, sources, hypotheses, data_hash, version, (
+            SELECT count(*) FROM relations
+            WHERE run = runs.id AND verdict IN ({", ".join("?" * len(FOUND))})
+        ) AS findings
+        FROM runs ORDER BY id
+    """
+    with reading(path) as db:
+        runs = list(db.query(query, FOUND))
+    for row in runs:
+        settings = json.loads(row.pop("settings"))
+        row |= {"command": settings["command"], "rules_file": settings.get("rules_file")}
+        row["data"] = [source["path"] for source in json.loads(row.pop("sources"))]
+    return runs
 
 
 def _keys(table: str, cells: Cells) -> Any:

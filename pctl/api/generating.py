@@ -1,0 +1,222 @@
+"""Write the rules that `discover` runs, from what the columns of the data are."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pctl.api.reading import READ_OPTIONS, read_data
+from pctl.data.dataset import Dataset, Layout, Profile
+from pctl.errors import PctlError, did_you_mean
+from pctl.language.nodes import (
+    Bins,
+    Duration,
+    Hypotheses,
+    Name,
+    Node,
+    Pattern,
+    Role,
+    Rules,
+    Step,
+    Time,
+    Window,
+)
+from pctl.language.parser import parse_duration, parse_formula, parse_rules
+from pctl.language.printer import show
+from pctl.progress import Progress, quiet
+
+DEFAULT_MAX_LAG = 10
+STEPS_FOR_EACH_TERM = 5
+"""Short data gets a shorter default lag, which leaves this many steps to each variable and lag."""
+MOST_LEVELS = 50
+"""A text column with more values than this names things, and is not expanded."""
+
+_EVERYTHING = Pattern()
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the user asked of `discover`."""
+
+    max_lag: int | str | None = None
+    effects: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+
+
+def generate_rules(
+    data: Any,
+    question: Question,
+    reading: Mapping[str, Any],
+    *,
+    progress: Progress = quiet,
+    mapper: Callable[..., Any] = map,
+) -> tuple[Rules, Dataset]:
+    """The rules, parsed from their own text, and the data as a run of those rules reads it."""
+    window = Window(Duration(1), _longest_lag(question.max_lag))
+    forbidden = [statement for text in question.forbidden for statement in _parse_forbid(text)]
+    # The grid's margins depend only on how far the effects and the window look.
+    outline = Hypotheses(
+        "find", (_EVERYTHING,), (_EVERYTHING, *_formulas(question.effects)), window
+    )
+    dataset = read_data(Rules((outline,)), data, reading, progress=progress, mapper=mapper)
+    variables = _Variables.of(dataset, question.effects)
+    if question.max_lag is None and (lag := _affordable_lag(dataset, variables)) < DEFAULT_MAX_LAG:
+        shorter = replace(question, max_lag=lag)
+        return generate_rules(data, shorter, reading, progress=progress, mapper=mapper)
+
+    effects = tuple(map(variables.effect, question.effects)) or variables.all_effects()
+    statements = [Hypotheses("find", (_EVERYTHING,), effects, window)]
+    if calendar := [n for n in dataset.flags if dataset.profiles[n].role == "calendar"]:
+        statements.append(Hypotheses("forbid", tuple(map(Name, calendar)), effects))
+    statements += map(variables.spelt_out, forbidden)
+    sections = [
+        _heading(dataset, variables, reading),
+        map(show, _layout_statements(dataset.layout)),
+        map(show, variables.bins()),
+        map(show, statements),
+    ]
+    text = "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+    return parse_rules(text, "<generated rules>"), dataset
+
+
+@dataclass(frozen=True)
+class _Variables:
+    """The columns that take part, by how they become propositions."""
+
+    profiles: Mapping[str, Profile]
+    flags: list[str]
+    amounts: list[str]
+    codes: list[str]
+    texts: list[str]
+
+    @classmethod
+    def of(cls, dataset: Dataset, effects: tuple[str, ...]) -> "_Variables":
+        found = cls(dataset.profiles, [], [], [], [])
+        asked = {*effects, *(effect.rpartition(".")[0] for effect in effects)}
+        for name, profile in dataset.profiles.items():
+            if profile.role not in ("variable", "event") and name not in asked:
+                continue
+            if profile.kind == "flag":
+                found.flags.append(name)
+            elif profile.kind == "number":
+                (found.codes if profile.coded else found.amounts).append(name)
+            elif (profile.distinct or 0) <= MOST_LEVELS or name in asked:
+                found.texts.append(name)
+        if len(found.names) < 2:
+            raise PctlError(
+                f"Discovery needs two variables, and the data has {len(found.names)} once times, "
+                "identifiers and constants are left out.",
+                hint="pctl inspect shows how it is read. For an event log, name --event COLUMN.",
+            )
+        return found
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.flags, *self.amounts, *self.codes, *self.texts]
+
+    def bins(self) -> list[Bins]:
+        statements = [
+            Bins(tuple(map(Name, self.amounts)), ("low", "medium", "high")),
+            Bins(tuple(map(Name, self.codes)), method="value"),
+            Bins(tuple(map(Name, self.texts))),
+        ]
+        return [statement for statement in statements if statement.columns]
+
+    def all_effects(self) -> tuple[Node, ...]:
+        """A numeric column is an effect at full resolution, so its bins are only causes."""
+        if not self.amounts:
+            return (_EVERYTHING,)
+        return tuple(self._as_effect(Name(name)) for name in self.names)
+
+    def effect(self, text: str) -> Node:
+        """A column needs no backticks here, whatever its name."""
+        column, _, part = text.rpartition(".")
+        if text in self.profiles:
+            return self._as_effect(Name(text))
+        if column in (*self.amounts, *self.codes, *self.texts):
+            return Pattern(f"{column}.") if part == "*" else Name(text)
+        if any(mark in text for mark in '<>=!&|([{`"') or len(text.split()) > 1:
+            try:
+                return parse_formula(text, "--effect")
+            except PctlError:
+                if any(mark in text for mark in "<>=!&|"):
+                    raise
+        raise PctlError(
+            f"--effect {text}: the data has no column or event type of this name.",
+            hint=did_you_mean(text, self.profiles) or "pctl inspect lists them.",
+        )
+
+    def spelt_out(self, forbid: Hypotheses) -> Hypotheses:
+        """The statement with each binned column standing for its bins."""
+        binned = {Name(name): Pattern(f"{name}.") for name in self.names if name not in self.flags}
+        causes = tuple(binned.get(c, c) if isinstance(c, Name) else c for c in forbid.causes)
+        return replace(forbid, causes=causes, effects=tuple(map(self._as_effect, forbid.effects)))
+
+    def _as_effect(self, node: Node) -> Node:
+        if isinstance(node, Name) and (node.name in self.codes or node.name in self.texts):
+            return Pattern(f"{node.name}.")
+        return node
+
+
+def _longest_lag(max_lag: int | str | None) -> Duration:
+    lag = parse_duration(str(DEFAULT_MAX_LAG if max_lag is None else max_lag), "--max-lag")
+    if lag.amount <= 0 or (lag.unit is None and lag.amount % 1):
+        raise PctlError(
+            f"--max-lag {max_lag} is not a whole number of steps from 1 up, or a duration.",
+            hint="Write it as in --max-lag 8 or --max-lag 2h.",
+        )
+    return lag
+
+
+def _affordable_lag(dataset: Dataset, variables: _Variables) -> int:
+    axis = dataset.axis
+    lag = axis.count(axis.inside) // (STEPS_FOR_EACH_TERM * len(variables.names))
+    if not axis.is_log:
+        lag = min(lag, int(np.median(axis.stops - axis.starts)) // 3)
+    return max(lag, 1)
+
+
+def _formulas(effects: tuple[str, ...]) -> list[Node]:
+    """The effects that parse. The others may yet turn out to be the names of columns."""
+    formulas = []
+    for text in effects:
+        with suppress(PctlError):
+            formulas.append(parse_formula(text, "--effect"))
+    return formulas
+
+
+def _parse_forbid(text: str) -> list[Hypotheses]:
+    return parse_rules(f"forbid {text}", "--forbid").of(Hypotheses)
+
+
+def _layout_statements(layout: Layout) -> list[Node]:
+    statements: list[Node] = []
+    if layout.time:
+        statements.append(Time(layout.time))
+    if layout.step:
+        statements.append(Step(layout.step))
+    for role in ("entity", "event", "end"):
+        if column := getattr(layout, role):
+            statements.append(Role(role, (Name(column),)))
+    if layout.place:
+        statements.append(Role("place", tuple(map(Name, layout.place))))
+    return statements
+
+
+def _heading(dataset: Dataset, variables: _Variables, reading: Mapping[str, Any]) -> list[str]:
+    lines = ["Written by pctl discover. Edit it, then: pctl run RULES DATA"]
+    if options := [name for name in READ_OPTIONS if reading.get(name) is not None]:
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in options)
+        lines.append(f"Rules do not hold read options, so give these again: {flags}")
+    used = set(variables.names)
+    left_out = [
+        f"{name} ({'too many values' if profile.role == 'variable' else profile.role})"
+        for name, profile in dataset.profiles.items()
+        if name not in used and profile.role != "layout"
+    ]
+    if left_out:
+        lines.append(f"Left out: {', '.join(left_out)}")
+    # A line break in a column's name would end the comment.
+    return [f"# {' '.join(line.split())}" for line in lines]
