@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pctl.simulate.events import Network, simulate_events
+from pctl.simulate.events import Network, random_network, simulate_events
 from pctl.simulate.simulation import Link, Simulation, link_table
 
 SEASONS = ("spring", "summer", "autumn", "winter")
@@ -56,6 +56,27 @@ def preventive(steps: int = 20_000, *, seed: int = 0) -> Simulation:
     shielded = data["a"].rolling(3, min_periods=1).max().shift(1) == 1
     data["c"] = rng.random(steps) < np.where(shielded, 0.03, 0.15)
     return Simulation(data.astype(np.int8), link_table([Link("a", "c", 1, 3)]))
+
+
+def planted_effects(steps: int = 20_000, *, seed: int = 0) -> Simulation:
+    """A random network in which chances add up, so that each link has an exact direct effect.
+
+    `links["size"]` is what one occurrence adds to the effect's chance at each step of the window.
+    """
+    rng = np.random.default_rng([seed, 17])
+    network = random_network(25, 35, seed=seed)
+    # Links are turned to run in the order of the names, so each column needs only earlier ones.
+    turned = {tuple(sorted((link.cause, link.effect))): link for link in network.links}
+    links = link_table(replace(link, cause=c, effect=e) for (c, e), link in turned.items())
+    links["size"] = links["probability"] / 2 / (links["window_end"] - links["window_start"] + 1)
+    columns: dict[str, np.ndarray] = {}
+    for name, rate in network.base_rates.items():
+        chance = np.full(steps, rate)
+        for link in links[links["effect"] == name].itertuples():
+            for lag in range(link.window_start, link.window_end + 1):
+                chance[lag:] += link.size * columns[link.cause][:-lag]
+        columns[name] = (rng.random(steps) < chance).astype(np.int8)
+    return Simulation(pd.DataFrame(columns), links.assign(probability=np.nan))
 
 
 MOTIFS: dict[str, Callable[..., Simulation]] = {

@@ -9,7 +9,7 @@ from pctl.simulate.events import Network, simulate_events
 from pctl.simulate.numeric import autoregress
 from pctl.simulate.simulation import Link, Simulation
 
-SEED = 0
+SEED = 12367
 """Gives an overheat at `EXAMPLE_TIME` that the door set off four minutes before."""
 EXAMPLE_TIME = "2024-03-05 14:07"
 HIGH_LOAD = 85
@@ -56,7 +56,7 @@ def plant(steps: int = 28 * 24 * 60, *, seed: int = SEED) -> Simulation:
     load = (np.where(by_day, 72, 60) + autoregress(rng.normal(0, 4, steps), 0.85)).clip(0, 100)
     weather = autoregress(rng.normal(0, 0.06, steps), 0.9995)
     outside = 8 + 4 * np.cos(2 * np.pi * (hours - 15) / 24) + weather
-    rates = {
+    rates: dict[str, float | np.ndarray] = {
         "door_open": np.where(by_day, 0.01, 0.004),
         "power_dip": 0.004,
         "lights_flicker": 0.001,

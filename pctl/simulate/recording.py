@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pctl.errors import PctlError
 from pctl.simulate.simulation import Simulation
 
 
 def as_log(simulation: Simulation, *, seed: int = 0) -> Simulation:
     """A table of 0/1 columns as shuffled rows of `time`, `event` and any `entity`."""
-    data, names = simulation.data, simulation.variables
-    rows, columns = np.nonzero(data[names].to_numpy() == 1)
+    data, names = _table(simulation)
+    if not all(pd.api.types.is_integer_dtype(data[name]) for name in names):
+        raise PctlError("Only a table of events without gaps can be written as a log.")
+    rows, columns = np.nonzero(data[names].to_numpy())
     order = np.random.default_rng([seed, 2]).permutation(len(rows))
     rows, columns = rows[order], columns[order]
     log = pd.DataFrame({"time": rows, "event": np.array(names)[columns]})
@@ -32,7 +35,7 @@ def with_gaps(
 ) -> Simulation:
     """Empty a share of a table's cells, and every column in outages of 1% of the rows each."""
     rng = np.random.default_rng([seed, 3])
-    data, names = simulation.data, simulation.variables
+    data, names = _table(simulation)
     lost = rng.random((len(data), len(names)), np.float32) < empty
     length = max(1, len(data) // 100)
     for start in rng.integers(0, len(data) - length + 1, outages):
@@ -57,3 +60,9 @@ def as_panel(simulations: Sequence[Simulation]) -> Simulation:
     tables = {f"unit{number}": run.data for number, run in enumerate(simulations)}
     data = pd.concat(tables, names=["entity", "time"]).reset_index()
     return Simulation(data, simulations[0].links)
+
+
+def _table(simulation: Simulation) -> tuple[pd.DataFrame, list[str]]:
+    if "event" in simulation.data:
+        raise PctlError("This simulation is already a log, and has no cells to empty or list.")
+    return simulation.data, simulation.variables
