@@ -22,13 +22,20 @@ Data = Annotated[list[str], typer.Argument(help="Data files, globs or folders.")
 All = Annotated[
     bool, typer.Option("--all", help="Every stored relation, not only those that are findings.")
 ]
+Cluster = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Spread the work over the workers of a Dask scheduler, or over this machine: local.",
+    ),
+]
 
 
 def _text(metavar: str, help: str, kind: Any = str) -> Any:
     return Annotated[kind | None, typer.Option(metavar=metavar, help=help)]
 
 
-_READING = {
+READING = {
     "time": _text("EXPR", "The time column, an expression such as 'day + hours(hr)', or none."),
     "step": _text("DURATION", "The length of one step, such as 5m, 1h or a plain number."),
     "entity": _text("COLUMN", "The column that tells subjects or machines apart, file, or none."),
@@ -54,13 +61,13 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def expanded(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _READING}
+        given = {name: arguments.pop(name) for name in READING}
         command(**arguments, reading={name: v for name, v in given.items() if v is not None})
 
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
-        for name, option in _READING.items()
+        for name, option in READING.items()
     ]
     expanded.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     expanded.__annotations__ = {p.name: p.annotation for p in own + added}

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t")
 _SECONDS_BEFORE_BAR = 0.5
 
 
@@ -130,9 +130,9 @@ def _plain(value: Any) -> Any:
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
+    if isinstance(value, str):
         # A spreadsheet would run such a cell as a formula.
-        return f"'{value}"
+        return "'" * value.startswith(_FORMULA_STARTS) + printable(value)
     return value
 
 

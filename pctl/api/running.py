@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 import pctl
 from pctl.api.analysis import Analysis
+from pctl.api.cluster import cluster_mapper
 from pctl.api.generating import Question, generate_rules
 from pctl.api.reading import Reading, as_texts, read_data, read_rules, settled_reading
 from pctl.causes.findings import Findings
@@ -34,25 +35,27 @@ def run(
     data: Any,
     *,
     db: StrPath | None = None,
+    cluster: str | None = None,
     progress: Progress = quiet,
     **reading: Unpack[Reading],
 ) -> Analysis:
     """Test the hypotheses and checks of a rules file, or of rules text, on data.
 
     `data` is a DataFrame, a path, a glob, a folder or a list of those. The run is added to the
-    database `db`, or kept in memory where that is None.
+    database `db`, or kept in memory where that is None. `cluster` is the address of a Dask
+    scheduler, or "local".
     """
     parsed = read_rules(rules)
     if not parsed.of(Check) and all(each.kind == "forbid" for each in parsed.of(Hypotheses)):
         raise PctlError(
-            "The rules are empty of questions: they have no test, find or check statement.",
+            "The rules ask nothing: they have no test, find or check statement.",
             hint="Add one, such as: find * ~>[1,5] *",
         )
     _check_target(db)
-    dataset = read_data(parsed, data, reading, progress=progress)
-    name = parsed.statements[0].span.source if parsed.statements[0].span else None
-    settings = {"command": "run", "rules_file": name}
-    return _Job(parsed, dataset, reading, settings).analyse(db, progress, map)
+    settings = {"command": "run", "rules_file": None if parsed.text == rules else str(rules)}
+    with cluster_mapper(cluster) as mapper:
+        dataset = read_data(parsed, data, reading, progress=progress, mapper=mapper)
+        return _Job(parsed, dataset, reading, settings).analyse(db, progress, mapper)
 
 
 def discover(
@@ -62,6 +65,7 @@ def discover(
     effect: str | Sequence[str] = (),
     forbid: str | Sequence[str] = (),
     db: StrPath | None = None,
+    cluster: str | None = None,
     progress: Progress = quiet,
     **reading: Unpack[Reading],
 ) -> Analysis:
@@ -72,9 +76,9 @@ def discover(
     """
     _check_target(db)
     question = Question(max_lag, as_texts(effect), as_texts(forbid))
-    rules, dataset = generate_rules(data, question, reading, progress=progress)
-    settings = {"command": "discover"}
-    return _Job(rules, dataset, reading, settings).analyse(db, progress, map)
+    with cluster_mapper(cluster) as mapper:
+        rules, dataset = generate_rules(data, question, reading, progress=progress, mapper=mapper)
+        return _Job(rules, dataset, reading, {"command": "discover"}).analyse(db, progress, mapper)
 
 
 def _check_target(db: StrPath | None) -> None:

@@ -34,10 +34,15 @@ def writing(path: Path) -> Iterator[Database]:
         with _connected(path, "rwc") as db:
             # Taking the lock first makes a second writer wait, where it would otherwise fail.
             db.execute("BEGIN IMMEDIATE")
-            if _version(db, path) < VERSION:
-                migrations.apply(db)
-            yield db
-            db.commit()
+            try:
+                if _version(db, path) < VERSION:
+                    migrations.apply(db)
+                yield db
+                db.commit()
+            except sqlite3.OperationalError:
+                # After a failed write, SQLite gives the disk space back only at the next read.
+                db.execute("PRAGMA user_version")
+                raise
     except BaseException:
         if is_new and path.exists() and path.stat().st_size == 0:
             path.unlink()
@@ -70,7 +75,9 @@ def _version(db: Database, path: Path) -> int:
     (application,) = db.execute("PRAGMA application_id").fetchone()
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if application != APPLICATION_ID:
-        if application or version or db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        tables = db.execute("SELECT 1 FROM sqlite_master").fetchone()
+        # SQLite takes a file of one byte for an empty database.
+        if application or version or tables or path.stat().st_size == 1:
             raise _foreign(path)
     elif version > VERSION:
         raise PctlError(

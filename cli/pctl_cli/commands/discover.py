@@ -44,6 +44,7 @@ def command(
     db: options.Db = options.DEFAULT_DB,
     format: options.FormatOption = output.Format.TABLE,
     all: options.All = False,
+    cluster: options.Cluster = None,
     reading: dict[str, Any],
 ) -> None:
     """Find causes in data, with no rules file, and store them."""
@@ -53,24 +54,24 @@ def command(
     from pctl_cli.findings import show_run
 
     effects, forbidden = tuple(effect or ()), tuple(forbid or ())
-    with output.progress() as progress:
-        if print_rules:
+    if print_rules or save_rules:
+        with output.progress() as progress:
             question = Question(max_lag, effects, forbidden)
-            text = generate_rules(data, question, reading, progress=progress)[0].text
-        else:
-            analysis = discover(
-                data,
-                max_lag=max_lag,
-                effect=effects,
-                forbid=forbidden,
-                progress=progress,
-                **reading,
-            )
-            text = analysis.rules
-    if save_rules:
-        write_unless_edited({save_rules: text}, "Give --save-rules another name.")
-    if print_rules:
-        output.line(text.rstrip())
-    else:
-        analysis.save(db)
-        show_run(analysis, db, format, all)
+            rules, _ = generate_rules(data, question, reading, progress=progress)
+        if save_rules:
+            write_unless_edited({save_rules: rules.text}, "Give --save-rules another name.")
+        if print_rules:
+            output.line(rules.text.rstrip())
+            return
+    with output.progress() as progress:
+        analysis = discover(
+            data,
+            max_lag=max_lag,
+            effect=effects,
+            forbid=forbidden,
+            db=db,
+            cluster=cluster,
+            progress=progress,
+            **reading,
+        )
+    show_run(analysis, db, format, all)

@@ -14,6 +14,7 @@ def command(
     db: options.Db = options.DEFAULT_DB,
     format: options.FormatOption = output.Format.TABLE,
     all: options.All = False,
+    cluster: options.Cluster = None,
     reading: dict[str, Any],
 ) -> None:
     """Run a rules file on data, and store what it finds.
@@ -24,5 +25,5 @@ def command(
     from pctl_cli.findings import show_run
 
     with output.progress() as progress:
-        analysis = run(rules, data, db=db, progress=progress, **reading)
+        analysis = run(rules, data, db=db, cluster=cluster, progress=progress, **reading)
     show_run(analysis, db, format, all)
