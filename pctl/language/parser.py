@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from pctl.errors import Span
 from pctl.language import lexer
-from pctl.language.definitions import check_definitions, nesting
-from pctl.language.nodes import Duration, Node, Rules
+from pctl.language.definitions import check_definitions
+from pctl.language.nodes import Check, Duration, Node, Rules
 from pctl.language.syntax_errors import syntax_error
 
 if TYPE_CHECKING:
@@ -27,7 +27,9 @@ def parse_rules(text: str, source: str = "<rules>") -> Rules:
 def parse_formula(text: str, source: str = "<formula>") -> Node:
     from pctl.language.builder import as_formula
 
-    return as_formula(_parse(Span(source, text, 0, len(text)), "formula"))
+    formula = as_formula(_parse(Span(source, text, 0, len(text)), "formula"))
+    check_definitions(Rules((Check(formula, span=formula.span),)))
+    return formula
 
 
 def parse_expression(text: str, source: str = "<expression>") -> Node:
@@ -81,6 +83,4 @@ def _parse(line: Span, start: str) -> Node:
         tree = state.feed_eof()
     except UnexpectedToken:
         raise syntax_error(line, words, index, start) from None
-    node = build(tree, line)
-    nesting(node, {})
-    return node
+    return build(tree, line)
