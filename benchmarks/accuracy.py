@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -115,10 +114,10 @@ def log_and_table(plan: Plan) -> Iterator[Figure]:
 def idle_years(plan: Plan) -> Iterator[Figure]:
     runs = [trials.idle_decade(event_network(seed=seed)) for seed in plan.seeds]
     yield from _recovery(_means(runs, plan), 0.9)
-    with TemporaryDirectory() as folder:
-        runs[0].simulation.data.to_csv(Path(folder, "log.csv"), index=False)
-        arguments = "discover log.csv --step 1s --max-lag 8".split()  # noqa: SIM905
-        work = harness.command(harness.PCTL, *arguments, cwd=Path(folder))
+    with harness.scratch() as folder:
+        runs[0].simulation.data.to_csv(folder / "log.csv", index=False)
+        arguments = ["discover", "log.csv", "--step", "1s", "--max-lag", 8]
+        work = harness.command(harness.PCTL, *arguments, cwd=folder)
         yield Figure("MiB for the command", harness.measure(work, repeats=0).mib, most=1024)
 
 

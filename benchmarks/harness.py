@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
 Work = Callable[[], object]
 PCTL = str(Path(sys.executable).with_name("pctl"))
+SCALE = "PCTL_BENCHMARK_SCALE"
 LONG_ENOUGH = 5.0
 """Seconds after which one run is a good enough measure."""
 
@@ -26,12 +28,20 @@ class Seconds:
 
 
 @dataclass(frozen=True)
+class Timing:
+    seconds: float
+    mib: float
+    """Peak resident memory that the work added, with its child processes."""
+
+
+@dataclass(frozen=True)
 class Comparison:
     """One row of the table. `cases()` may build inputs between the rows that it yields."""
 
     name: str
-    ours: Work
-    peer: Work | None = None
+    ours: Work | Timing
+    """Work to time, or its timing where that has been taken already."""
+    peer: Work | Timing | None = None
     peer_name: str = ""
     faster: float | None = None
     """Target: the peer takes at least this many times as long."""
@@ -44,16 +54,16 @@ class Comparison:
     repeats: int = 3
 
 
-@dataclass(frozen=True)
-class Timing:
-    seconds: float
-    mib: float
-    """Peak resident memory that the work added, with its child processes."""
-
-
 def scaled(size: int, least: int = 1) -> int:
     """An input size, shrunk by the `--scale` of `python -m benchmarks`."""
-    return max(least, round(size * float(os.environ.get("PCTL_BENCHMARK_SCALE", "1"))))
+    return max(least, round(size * float(os.environ.get(SCALE, "1"))))
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder for inputs, removed afterwards."""
+    with TemporaryDirectory() as folder:
+        yield Path(folder)
 
 
 def command(*arguments: object, cwd: Path | None = None) -> Work:
@@ -74,8 +84,10 @@ def python(code: str) -> Work:
     return command(sys.executable, "-c", code)
 
 
-def measure(work: Work, repeats: int) -> Timing:
+def measure(work: Work | Timing, repeats: int) -> Timing:
     """The best time of some runs. A first run warms caches and gives the memory."""
+    if isinstance(work, Timing):
+        return work
     with _memory_samples() as samples:
         times = [_time(work)]
     while len(times) <= repeats and min(times[1:] or [times[0] / 4]) < LONG_ENOUGH:
@@ -124,7 +136,8 @@ def _print_row(case: Comparison) -> bool:
     if case.peer:
         peer = measure(case.peer, case.repeats)
         peer_time, ratio = f"{peer.seconds:.3g} s", ours.seconds / peer.seconds
-        results.append(f"{ratio:.2f}x its time" if case.within else f"{1 / ratio:.1f}x as fast")
+        as_cost = case.within or (ratio > 1 and not case.faster)
+        results.append(f"{ratio:.2f}x its time" if as_cost else f"{1 / ratio:.1f}x as fast")
         if case.faster:
             targets[f"at least {case.faster:g}x"] = 1 / ratio >= case.faster
         if case.within:

@@ -17,7 +17,7 @@ def as_table(data: pd.DataFrame) -> pd.DataFrame:
     if "event" in data:
         counts = pd.crosstab(data["time"], data["event"])
         step = counts.index.diff()[1:].min()
-        rows = (counts.index - counts.index[0]) // step
+        rows = ((counts.index - counts.index[0]) // step).astype(int)
         return counts.set_axis(rows).reindex(range(rows[-1] + 1), fill_value=0).astype(float)
     table = data.drop(columns=["time", "entity"], errors="ignore").astype(float)
     means = table.groupby(data["entity"]).transform("mean") if "entity" in data else table.mean()

@@ -1,9 +1,10 @@
 """The peers of the benchmarks compute what they claim, so a comparison with them is fair."""
 
+import numpy as np
 import pytest
 from statsmodels.api import OLS, add_constant
 
-from benchmarks import peers
+from benchmarks import dense, peers
 from pctl.simulate.motifs import chain
 from pctl.simulate.numeric import numeric_system
 from pctl.simulate.recording import as_log
@@ -30,3 +31,10 @@ def test_a_log_becomes_its_table_again():
     rebuilt = peers.as_table(as_log(table).data)
     first = table.data.any(axis=1).idxmax()
     assert (rebuilt.to_numpy() == table.data[first : first + len(rebuilt)].to_numpy()).all()
+
+
+def test_the_chunked_regression_equals_least_squares():
+    data = chain().data
+    design = np.column_stack([data.shift([1, 2])[2:], np.ones(len(data) - 2)])
+    expected = np.linalg.lstsq(design, data[2:])[0]
+    assert dense.lagged_regression(data.to_numpy().T, 2) == pytest.approx(expected, abs=1e-9)

@@ -19,7 +19,8 @@ def test_every_kind_is_in_the_help_and_writes_data_and_truth(cli, kind):
 
 
 def test_options_reach_the_generator(cli):
-    cli("simulate", *"--types 6 --links 4 --max-lag 3 --seed 2 --bell -o a.parquet".split())
+    words = "--types 6 --links 4 --max-lag 3 --seed 2 --bell -o a.parquet"
+    cli("simulate", *words.split())
     expected = event_network(6, 4, max_lag=3, bell=True, seed=2)
     assert pd.read_parquet("a.parquet").equals(expected.data)
     assert pd.read_parquet("a.triggers.parquet").equals(expected.triggers)
