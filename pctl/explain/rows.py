@@ -9,6 +9,9 @@ class Kind(StrEnum):
     UNEXPLAINED = "unexplained"
 
 
+TOP = 3
+"""How many explanations an event gets by default."""
+
 TIME_COLUMNS = ("time", "cause_time", "since")
 """ISO 8601 text or numbers when stored, as the run's clock labels them."""
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pctl.causes.findings import Findings
 from pctl.explain.decay import Floats, decay, fit_decays
@@ -56,6 +56,10 @@ class LagWeight:
             outside = distance > 0
             weights[outside] = decay(distance[outside], scale, shape) if scale else 0
         return weights
+
+    def holds(self, lags: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Which lags lie inside the window."""
+        return (lags >= self.start) & (lags <= (self.end or np.inf))
 
     def lags(self, longest: int) -> tuple[int, int]:
         """The first and last lag whose weight is not negligible. No tail passes `longest`."""

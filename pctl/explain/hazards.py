@@ -1,0 +1,172 @@
+"""The model behind `share`, fitted to a run's own traces by expectation-maximization.
+
+An occurrence of a cause produces the effect at each lag with some chance, its hazard. The
+background does so at some rate. The effect happens when at least one of them fires.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pctl.data import bits
+from pctl.data.axis import Axis, Indices
+from pctl.explain.background import Context, hours_at
+from pctl.explain.candidates import Bands, Candidates, chance_without, log_chance_of_none
+from pctl.explain.decay import Floats
+from pctl.explain.effects import KnownCause
+from pctl.explain.occurrences import Occurrences
+from pctl.explain.positions import steps_in
+from pctl.logic.planes import Planes
+
+SURE = 0.995
+"""No chance is higher, so that no observation is impossible."""
+_MOST_EVENTS = 20_000
+_MOST_OCCURRENCES = 1_000
+_ROUNDS, _STEPS = 4, 8
+_PRIOR_OCCURRENCES = 3.0
+"""The weight of the run's direct effect, against the occurrences that the fit sees."""
+_LEANING = 2.0
+"""Prior log odds that an occurrence acts at most once, which decide where the data says little."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hazards:
+    bands: Bands
+    chances: Floats
+    """For each lag of each band."""
+    once: bool = False
+    """Whether an occurrence produces the effect at most once."""
+
+    @property
+    def total(self) -> float:
+        return float(self.chances @ self.bands.widths)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    hazards: tuple[Hazards, ...]
+    """One for each cause."""
+    rate: float
+    context: Context
+
+    def background(self, axis: Axis, positions: Indices) -> Floats:
+        return np.minimum(self.rate * self.context.at(axis, positions), SURE)
+
+
+def fit_model(
+    axis: Axis, effect: Planes, causes: Sequence[KnownCause], occurrences: Sequence[Occurrences]
+) -> Model:
+    known = effect.known & _region(axis, bits.count(effect.value))
+    events = bits.ones(effect.value & known)
+    sizes, steps = steps_in(axis, events), max(axis.count(known), 1)
+    rate = (sizes.sum() + 0.5) / (steps + 1)
+    first = [_first_guess(cause, Bands.of(cause, axis), rate) for cause in causes]
+    context = Context.flat(axis, known)
+    if not len(events):
+        return Model(tuple(first), rate, context)
+
+    fits = [_Fit(axis, known, events, *both) for both in zip(first, occurrences, strict=True)]
+    pairs = [fit.pairs for fit in fits]
+    stretch, hour = context.stretch_at(events), hours_at(axis, events)
+    # A cause that is a matter of the clock, such as the rush hour, must keep its events.
+    by_hour = (axis.clock.seconds or np.inf) <= 3600 and all(
+        _all_day(axis, found.positions) for found in occurrences
+    )
+    for _ in range(_ROUNDS):
+        factors = context.stretches.factors[stretch] * context.hours.factors[hour]
+        for _ in range(_STEPS):
+            rates = np.minimum(rate * factors, SURE)
+            chances = [fit.pair_chances() for fit in fits]
+            log_none = log_chance_of_none(rates, pairs, chances)
+            # A source that fires with chance m fired in m / P(event) of the events.
+            per_chance = sizes / -np.expm1(log_none)
+            for fit, chance in zip(fits, chances, strict=True):
+                fit.update(chance * per_chance[fit.pairs.event])
+            spontaneous = rates * per_chance
+            rate = (spontaneous.sum() + 0.5) / (steps + 1)
+        context = replace(
+            context,
+            stretches=context.stretches.refitted(stretch, spontaneous),
+            hours=context.hours.refitted(hour, spontaneous) if by_hour else context.hours,
+        )
+    hazards = (fit.result(log_none, chance) for fit, chance in zip(fits, chances, strict=True))
+    return Model(tuple(hazards), rate, context)
+
+
+class _Fit:
+    """One cause's hazards while they are being fitted."""
+
+    def __init__(
+        self, axis: Axis, known: bits.Words, events: Indices, guess: Hazards, found: Occurrences
+    ) -> None:
+        self.guess, self.bands, self.chances = guess, guess.bands, guess.chances
+        self.pairs = Candidates.of(axis, events, found, guess.bands)
+        self.exposure = _exposure(axis, known, found, guess.bands)
+
+    def pair_chances(self) -> Floats:
+        return self.chances[self.pairs.band] * self.pairs.probability
+
+    def update(self, produced: Floats) -> None:
+        prior = _PRIOR_OCCURRENCES * self.bands.widths
+        events = np.bincount(self.pairs.band, produced, len(prior)) + prior * self.guess.chances
+        self.chances = np.minimum(events / (self.exposure + prior), SURE)
+
+    def result(self, log_none: Floats, chance: Floats) -> Hazards:
+        hazards = Hazards(self.bands, self._smoothed())
+        if self.bands.weight.end is None or len(self.chances) == 1 or hazards.total > 1.15:
+            return hazards
+        return replace(hazards, once=self._acts_once(chance_without(log_none, self.pairs, chance)))
+
+    def _smoothed(self) -> Floats:
+        """Inside the window, lags differ only as far as the data shows (James-Stein)."""
+        inside = self.bands.inside
+        chances, exposure = self.chances[inside], self.exposure[inside] + 1
+        mean = np.average(chances, weights=exposure)
+        chi_square = exposure @ (chances - mean) ** 2 / mean
+        kept = max(0, 1 - (len(chances) - 1) / max(chi_square, 1e-9))
+        return np.where(inside, mean + kept * (self.chances - mean), self.chances)
+
+    def _acts_once(self, without: Floats) -> bool:
+        """Whether at most one event an occurrence is likelier than a fresh chance at every lag."""
+        chances, widths = self.chances, self.bands.widths
+        total = min(float(chances @ widths), SURE)
+        seen = self.pairs.probability == 1
+        chance, without = chances[self.pairs.band[seen]], without[seen]
+        evidence = np.bincount(self.pairs.occurrence[seen], chance / without)
+        occurrences = self.exposure.sum() / widths.sum()
+        once = occurrences * np.log1p(-total) + np.log1p(evidence / (1 - total)).sum()
+        fresh = occurrences * np.log1p(-chances) @ widths
+        return bool(once + _LEANING > fresh + np.log1p(chance / (1 - chance) / without).sum())
+
+
+def _region(axis: Axis, events: int) -> bits.Words:
+    """Evenly spaced blocks of the axis that hold enough events for a precise fit."""
+    words = len(axis.inside)
+    blocks = np.arange(words) // max(words // 1024, axis.reach // 8 + 1)
+    return axis.inside * (blocks % max(1, round(events / _MOST_EVENTS)) == 0)
+
+
+def _first_guess(cause: KnownCause, bands: Bands, rate: float) -> Hazards:
+    width = bands.widths[bands.inside].sum()
+    chance = cause.direct_effect if cause.direct_effect > 0 else rate / width
+    if cause.weight.end is None:
+        return Hazards(bands, rate / bands.middles * cause.weight(bands.middles))
+    return Hazards(bands, min(chance, 0.9) * cause.weight(bands.middles))
+
+
+def _exposure(axis: Axis, known: bits.Words, found: Occurrences, bands: Bands) -> Floats:
+    """For each band, the pairs of an occurrence and a later step at which the effect is known."""
+    mass = found.probabilities * steps_in(axis, found.positions)
+    total = mass.sum()
+    # Systematic sampling in proportion to mass: a sample of equal weights.
+    marks = np.linspace(0, total, 2 * min(len(mass) * 4, _MOST_OCCURRENCES) + 1)[1::2]
+    sample = found.positions[np.searchsorted(np.cumsum(mass), marks)][:, None]
+    later, stop = sample + bands.middles, axis.stops[axis.entity_at(sample)]
+    exposed = bits.at(known, np.minimum(later, stop - 1)) & (later < stop)
+    return exposed.sum(axis=0) * total / max(len(sample), 1) * bands.widths
+
+
+def _all_day(axis: Axis, positions: Indices) -> bool:
+    sample = positions[:: len(positions) // _MOST_OCCURRENCES + 1]
+    return len(np.unique(hours_at(axis, sample))) >= min(20, len(sample) // 3)

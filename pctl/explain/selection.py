@@ -1,0 +1,103 @@
+"""Find the events that a user asks about, and say what is near when there are none."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pctl.data.axis import Axis, Indices
+from pctl.errors import PctlError, did_you_mean
+from pctl.explain.explainer import Explainer
+from pctl.explain.positions import steps_in
+
+_EARLIEST, _LATEST = -(2**62), 2**62
+_NEAREST = 3
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What is left as None is not restricted. `start` and `end` are both included."""
+
+    effect: str | None = None
+    at: Any = None
+    entity: Any = None
+    start: Any = None
+    end: Any = None
+
+
+def explain_selection(explainer: Explainer, selection: Selection, top: int) -> pd.DataFrame:
+    """The rows that `tabulate` describes, effect by effect."""
+    if top < 1:
+        raise PctlError(f"top is the number of explanations for each event: 1 or more, not {top}.")
+    axis = explainer.traces.axis
+    first, last = _steps(axis, selection)
+    names = explainer.effects.select(selection.effect)
+    events = {name: _of_entity(axis, explainer.events(name), selection.entity) for name in names}
+    chosen = {name: _between(axis, found, first, last) for name, found in events.items()}
+    happened = [name for name in names if len(chosen[name])]
+    if selection.at is not None and not happened:
+        raise _did_not_happen(axis, selection, events, first)
+    parts = [explainer.explain(name, chosen[name], top) for name in happened or names[:1]]
+    rows = pd.concat(parts, ignore_index=True)
+    return _moved_into_range(rows, first) if len(axis.folds) else rows
+
+
+def _steps(axis: Axis, selection: Selection) -> tuple[int, int]:
+    if selection.at is not None:
+        if selection.start is not None or selection.end is not None:
+            raise PctlError("Give either one time or a range of times, not both.")
+        step = axis.clock.step_of(selection.at)
+        return step, step
+    first = _EARLIEST if selection.start is None else axis.clock.step_of(selection.start)
+    last = _LATEST if selection.end is None else axis.clock.step_of(selection.end)
+    if first > last:
+        raise PctlError(f"The range from {selection.start} to {selection.end} runs backwards.")
+    return first, last
+
+
+def _of_entity(axis: Axis, events: Indices, entity: Any) -> Indices:
+    if entity is None:
+        return events
+    if axis.entities == ("",):
+        raise PctlError(f"This data has no entities, so it has no entity {entity}.")
+    if str(entity) not in axis.entities:
+        hint = did_you_mean(str(entity), axis.entities)
+        examples = f"Its entities include {', '.join(axis.entities[:3])}."
+        raise PctlError(f"This data has no entity {entity}.", hint=hint or examples)
+    index = axis.entities.index(str(entity))
+    return events[slice(*np.searchsorted(events, [axis.starts[index], axis.stops[index]]))]
+
+
+def _between(axis: Axis, events: Indices, first: int, last: int) -> Indices:
+    steps = axis.steps_at(events)
+    return events[(steps + steps_in(axis, events) > first) & (steps <= last)]
+
+
+def _moved_into_range(rows: pd.DataFrame, first: int) -> pd.DataFrame:
+    """Report a fold at the step asked for. Causes that hold throughout it move along."""
+    shift = np.maximum(rows["step"], first) - rows["step"]
+    step = rows["step"] + shift
+    cause_step = rows["cause_step"] + shift * rows["since_step"].isna()
+    return rows.assign(step=step, cause_step=cause_step, lag=step - cause_step)
+
+
+def _did_not_happen(
+    axis: Axis, selection: Selection, events: dict[str, Indices], step: int
+) -> PctlError:
+    where = "" if selection.entity is None else f" for {selection.entity}"
+    subject = (
+        "Nothing happened" if selection.effect is None else f"{selection.effect} did not happen"
+    )
+    near = []
+    for name, positions in events.items():
+        begins = axis.steps_at(positions)
+        steps = np.clip(step, begins, begins + steps_in(axis, positions) - 1)
+        for index in np.argsort(np.abs(steps - step), kind="stable")[:_NEAREST]:
+            entity = axis.entities[axis.entity_at(positions[index])]
+            about = [name] * (selection.effect is None) + [entity] * (selection.entity is None)
+            near.append((int(steps[index]), ", ".join(filter(None, about))))
+    near = sorted(sorted(near, key=lambda found: abs(found[0] - step))[:_NEAREST])
+    times = [f"{axis.clock.labels([at])[0]}{f' ({about})' if about else ''}" for at, about in near]
+    hint = f"The nearest: {', '.join(times)}." if times else "There is no such event in this data."
+    return PctlError(f"{subject}{where} at {selection.at}.", hint=hint)
