@@ -69,8 +69,8 @@ def generate_rules(
     effects = tuple(map(variables.effect, question.effects)) or variables.all_effects()
     statements = [Hypotheses("find", (_EVERYTHING,), effects, window)]
     if calendar := [n for n in dataset.flags if dataset.profiles[n].role == "calendar"]:
-        statements.append(Hypotheses("forbid", tuple(map(Name, calendar)), effects))
-    statements += map(variables.spelt_out, forbidden)
+        statements.append(Hypotheses("forbid", tuple(map(Name, calendar)), (_EVERYTHING,)))
+    statements += forbidden
     sections = [
         _heading(dataset, variables, reading),
         map(show, _layout_statements(dataset.layout)),
@@ -125,16 +125,16 @@ class _Variables:
         return [statement for statement in statements if statement.columns]
 
     def all_effects(self) -> tuple[Node, ...]:
-        """A numeric column is an effect at full resolution, so its bins are only causes."""
-        if not self.amounts:
+        flags = [name for name, profile in self.profiles.items() if profile.kind == "flag"]
+        if not self.amounts and flags == self.flags:
             return (_EVERYTHING,)
-        return tuple(self._as_effect(Name(name)) for name in self.names)
+        return tuple(map(self._whole, self.names))
 
     def effect(self, text: str) -> Node:
         """A column needs no backticks here, whatever its name."""
         column, _, part = text.rpartition(".")
         if text in self.profiles:
-            return self._as_effect(Name(text))
+            return self._whole(text)
         if column in (*self.amounts, *self.codes, *self.texts):
             return Pattern(f"{column}.") if part == "*" else Name(text)
         if any(mark in text for mark in '<>=!&|([{`"') or len(text.split()) > 1:
@@ -148,16 +148,9 @@ class _Variables:
             hint=did_you_mean(text, self.profiles) or "pctl inspect lists them.",
         )
 
-    def spelt_out(self, forbid: Hypotheses) -> Hypotheses:
-        """The statement with each binned column standing for its bins."""
-        binned = {Name(name): Pattern(f"{name}.") for name in self.names if name not in self.flags}
-        causes = tuple(binned.get(c, c) if isinstance(c, Name) else c for c in forbid.causes)
-        return replace(forbid, causes=causes, effects=tuple(map(self._as_effect, forbid.effects)))
-
-    def _as_effect(self, node: Node) -> Node:
-        if isinstance(node, Name) and (node.name in self.codes or node.name in self.texts):
-            return Pattern(f"{node.name}.")
-        return node
+    def _whole(self, column: str) -> Node:
+        """A numeric column is an effect at full resolution, so its bins are only causes."""
+        return Pattern(f"{column}.") if column in self.codes + self.texts else Name(column)
 
 
 def _longest_lag(max_lag: int | str | None) -> Duration:
