@@ -1,0 +1,1 @@
+"""Second opinions on stored relations. docs/crosschecks.md describes the plugin protocol."""

@@ -1,0 +1,209 @@
+"""From a question to the case that every method is given."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pctl.crosscheck.conditioning import Pool, Search, choose_terms
+from pctl.crosscheck.context import Adjusted, without_context
+from pctl.crosscheck.protocol import Case, Series, Settings, Untestable
+from pctl.crosscheck.regression import partialled, residuals
+from pctl.crosscheck.sources import Question, Source, Sources
+from pctl.crosscheck.timeline import Floats, timeline_of
+
+MOST_ROWS = 50_000
+MOST_LOG_ROWS = 250_000
+MOST_LAGS = 12
+MOST_CANDIDATES = 100
+_DEEPEST = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    case: Case
+    notes: str
+    """What was done to the data, for the user."""
+    hindsight: float
+    """How many standard errors of a link the removal of levels could have made by itself."""
+
+
+class Preparation:
+    """The work that the questions of one run share."""
+
+    def __init__(
+        self, sources: Sources, questions: list[Question], longest: int, settings: Settings
+    ) -> None:
+        axis = sources.dataset.axis
+        self._sources, self._settings = sources, settings
+        self._timeline = timeline_of(sources.dataset, MOST_LOG_ROWS if axis.is_log else MOST_ROWS)
+        self._capped = len(self._timeline) < (axis.stops - axis.starts).sum()
+        asked = dict.fromkeys(side for each in questions for side in (each.cause, each.effect))
+        variables = sorted(sources.variables(), key=lambda source: source not in asked)
+        self._candidates = variables[:MOST_CANDIDATES]
+        self._members = list(dict.fromkeys([*self._candidates, *asked]))
+        # Each lag costs a table's entities one row, which short ones cannot spare.
+        typical = np.median(self._timeline.lengths[self._timeline.entity])
+        self._affordable = _DEEPEST if axis.is_log else max(int(typical) // 4, 1)
+        self._depth = min(max(longest + 2, 6), _DEEPEST, self._affordable)
+        self._adjusted: dict[Source, tuple[Series, Adjusted]] = {}
+        self._pools: dict[int, tuple[Pool, list[Series]]] = {}
+
+    def prepare(self, question: Question) -> Prepared:
+        """Raises `Untestable` where no method could judge the question."""
+        for source in (question.cause, question.effect):
+            series, adjusted = self._adjust(source)
+            if series.distinct < 2:
+                raise Untestable(f"{series.name} is constant")
+            if adjusted.periodic:
+                raise Untestable(
+                    f"{series.name} repeats with the calendar or a fixed cycle, so no test can "
+                    "tell it from that cycle"
+                )
+            if not np.nanmax(np.abs(series.values), initial=0) > 1e-9:
+                raise Untestable(f"{series.name} does not vary within an entity or about its trend")
+        if question.end >= self._timeline.lengths.max():
+            raise Untestable("the window is longer than any trace")
+        # A long window is tested through the means of at most MOST_LAGS blocks of lags.
+        width = 2 ** ((question.end - question.start) // MOST_LAGS).bit_length()
+        case = self._case(question, width)
+        table = case.table
+        case.require_variation(table.rows)
+        sample = table.at_most(2_000) if case.cause.distinct > 2 else table
+        if not partialled(sample.effect, sample.cause, sample.held)[1].size:
+            names = ", ".join(dict.fromkeys(series.name for series, _ in case.held))
+            raise Untestable(f"{case.cause.name} follows exactly from the past of {names}")
+        fitted = max(
+            self._adjust(side)[1].levels_fitted for side in (question.cause, question.effect)
+        )
+        return Prepared(case, self._notes(question, case, width), _hindsight(case, fitted))
+
+    def _case(self, question: Question, width: int) -> Case:
+        cause, effect = (self._members.index(side) for side in (question.cause, question.effect))
+        tested = tuple(range(question.start, question.end + 1, width))
+        earlier = tuple(range(question.start - width, 0, -width))[:MOST_LAGS][::-1]
+        known = self._timeline.active & ~np.isnan(self._adjust(question.effect)[0].values)
+        # A compound cause is judged as a whole, so its parts are not its rivals.
+        rivals = [
+            index
+            for index, source in enumerate(self._candidates)
+            if not set(source.variables) & set(question.cause.variables)
+        ]
+        search = Search(
+            effect=effect,
+            tested=[(cause, lag) for lag in tested],
+            forced=[(effect, 1), *((cause, lag) for lag in earlier)],
+            candidates=[effect, *rivals],
+            lags=list(range(1, self._depth + 1)),
+            rows=int(known.sum()),
+        )
+        beyond = min(4, self._affordable - question.end)
+        around = range(question.start - 4 * width, question.end + beyond * width + 1, width)
+        nearby = [lag for lag in around if lag > 0]
+        if width == 1:
+            searches = {1: replace(search, lags=sorted({*search.lags, *nearby}))}
+        else:
+            searches = {1: search, width: replace(search, lags=nearby, forced=search.forced[1:])}
+        lags: dict[tuple[int, int], list[int]] = defaultdict(list, {(1, effect): [1]})
+        for size, each in searches.items():
+            for index, lag in choose_terms(self._pool(size)[0], each):
+                lags[size, index].append(lag)
+        chosen = {
+            key: replace(self._pool(key[0])[1][key[1]], lags=tuple(sorted(found)))
+            for key, found in lags.items()
+        }
+        case = Case(
+            cause=replace(self._pool(width)[1][cause], lags=tested),
+            effect=chosen.pop((1, effect)),
+            earlier=earlier,
+            others=(),
+            timeline=self._timeline,
+            settings=self._settings,
+        )
+        return replace(case, others=_without_costly_gaps(case, list(chosen.values())))
+
+    def _adjust(self, source: Source) -> tuple[Series, Adjusted]:
+        if source not in self._adjusted:
+            recorded = self._sources.read(source, self._timeline.positions)
+            distinct = len(np.unique(recorded[~np.isnan(recorded)]))
+            unit = (np.nanstd(recorded) if distinct > 1 else 0.0) or 1.0
+            adjusted = without_context(recorded / unit, self._timeline, may_difference=distinct > 8)
+            values = adjusted.values * (not adjusted.periodic)
+            series = Series(source.name, values, recorded, adjusted.entity_levels, distinct)
+            self._adjusted[source] = (series, adjusted)
+        return self._adjusted[source]
+
+    def _pool(self, width: int) -> tuple[Pool, list[Series]]:
+        """Every series as its mean over the latest `width` steps, a power of two."""
+        if width not in self._pools:
+            members = [self._adjust(source)[0] for source in self._members]
+            if width > 1:
+                members = [replace(one, values=self._mean(one.values, width)) for one in members]
+            self._pools[width] = (Pool([one.values for one in members], self._timeline), members)
+        return self._pools[width]
+
+    def _mean(self, values: Floats, width: int) -> Floats:
+        """The trailing mean of the known values, where at least half are known."""
+        sums = np.array([np.nan_to_num(values), ~np.isnan(values)])
+        for doubling in range(width.bit_length() - 1):
+            sums += np.nan_to_num(self._timeline.lagged(sums, 2**doubling))
+        if self._timeline.is_log:
+            return sums[0] / width
+        return sums[0] / np.where(2 * sums[1] >= width, sums[1], np.nan)
+
+    def _notes(self, question: Question, case: Case, width: int) -> str:
+        window = f"lags {question.start} to {question.end}"
+        if question.start == question.end:
+            window = f"lag {question.start}"
+        notes = [f"{case.cause.name} -> {case.effect.name} at {window}"]
+        if width > 1:
+            notes[0] += f" in blocks of {width}"
+        if case.others:
+            notes.append("other columns: " + ", ".join(dict.fromkeys(o.name for o in case.others)))
+        sides = (self._adjust(side)[1] for side in (question.cause, question.effect))
+        if removed := dict.fromkeys(name for side in sides for name in side.removed):
+            notes.append("removed: " + ", ".join(removed))
+        if self._capped:
+            notes.append(f"data cut to {len(self._timeline):,} steps")
+        return "; ".join(notes)
+
+
+def _without_costly_gaps(case: Case, others: list[Series]) -> tuple[Series, ...]:
+    """The other columns, with their last value carried over gaps that would cost too many rows."""
+    usable = np.zeros(len(case.timeline), bool)
+    usable[case.table.rows] = True
+    enough = max(usable.sum() / 3, min(usable.sum() * 0.7, 200))
+    kept = []
+    for other in others:
+        missing = np.isnan(other.values)
+        if missing.any():
+            left = usable & ~np.isnan(
+                sum(case.timeline.lagged(other.values, k) for k in other.lags)
+            )
+            if left.sum() >= enough:
+                usable = left
+            else:
+                first = np.diff(case.timeline.entity, prepend=-1) > 0
+                latest = np.maximum.accumulate(np.arange(len(missing)) * (first | ~missing))
+                values = np.nan_to_num(other.values[latest])
+                other = replace(other, name=f"{other.name} (gaps filled)", values=values)
+        kept.append(other)
+    return tuple(kept)
+
+
+def _hindsight(case: Case, levels_fitted: int) -> float:
+    """The size of Nickell's (1981) bias, in standard errors.
+
+    A fitted level holds a little of the future. If the effect feeds back into the cause, the
+    adjusted cause therefore knows a little of the effect's next surprise, and with many short
+    entities that adds up to a link in the wrong direction.
+    """
+    table, timeline = case.table, case.timeline
+    exposure = levels_fitted * np.sqrt(len(case.cause.lags) / len(table.rows))
+    if levels_fitted == 1 or exposure < 0.2:
+        return 0.0
+    surprise = residuals(table.effect, np.column_stack([table.cause, table.held]))
+    news = residuals(table.cause[:, 0], table.held).std()
+    ahead = np.array([timeline.lagged(case.cause.values, -k)[table.rows] for k in range(MOST_LAGS)])
+    feedback = np.cumsum(np.nan_to_num(ahead) @ surprise) / len(table.rows)
+    return float(exposure * np.abs(feedback).max() / (surprise.std() * news + 1e-12))
