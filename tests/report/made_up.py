@@ -1,0 +1,41 @@
+"""A stored run with exactly the relations that a test chooses, whatever the search would find."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pctl.api.analysis import Analysis
+from pctl.causes.findings import Findings, Relation, Verdict
+from pctl.data import bits
+from pctl.data.axis import Axis
+from pctl.data.clock import Clock
+from pctl.explain.weights import fit_weights
+from pctl.logic.planes import Planes
+from pctl.logic.study import Proposition, Traces
+from pctl.store import tables
+from tests.store.sample import sample_run
+
+
+def analysis_of(relations: list[Relation], events=None, size: int = 3000) -> Analysis:
+    """`events` gives the rows at which each name is true. The others are true at random."""
+    rng = np.random.default_rng(0)
+    axis = Axis(
+        Clock.rows(), ("",), *(np.array(x, int) for x in ([0], [size], [0], [], [])), 20, False
+    )
+    propositions = {}
+    for name in dict.fromkeys(name for each in relations for name in (each.cause, each.effect)):
+        rows = (events or {}).get(name, rng.choice(size, size // 50, replace=False))
+        planes = Planes(bits.from_positions(np.array(rows), size), axis.inside)
+        propositions[name] = Proposition(name, name, (name,), planes)
+    traces, lags = Traces(axis, propositions), np.arange(1, 17)
+    profiles = {
+        index: 0.2 * ((each.window_start <= lags) & (lags <= (each.window_end or 16)))
+        + rng.normal(0, 0.005, len(lags))
+        for index, each in enumerate(relations)
+        if each.verdict in (Verdict.SIGNIFICANT, Verdict.TIED)
+    }
+    run = sample_run(relations)
+    weights = fit_weights(traces, Findings(tuple(relations), profiles, (), 0, 0, (), ()))
+    run.results["lag_weights"] = tables.from_frame("lag_weights", weights)
+    summary = {"rows": size, "first": 0, "last": size - 1}
+    return Analysis(replace(run, kept=traces, clock=axis.clock, summary=summary, pairs=9900))
