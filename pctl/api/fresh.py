@@ -1,4 +1,4 @@
-"""A stored run's propositions, evaluated on new data with the run's own bin edges and statistics."""
+"""A stored run's propositions, evaluated on new data with its own bin edges and statistics."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

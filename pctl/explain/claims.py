@@ -29,6 +29,8 @@ Claims = NDArray[np.void]
 
 ENOUGH = 0.1
 """The total share with which inferred and ill-timed occurrences explain an event on their own."""
+CLEARLY = 1.5
+"""The ratio between two shares that outweighs their scores."""
 _FAINT = 0.005
 
 
@@ -91,8 +93,16 @@ def inherit(claims: Claims, onsets: Indices, persistence: Floats) -> Claims:
 
 
 def ranked(claims: Claims, top: int) -> tuple[Claims, Indices]:
-    """The best claims on each event, in order, and their ranks from 1."""
-    order = np.lexsort((-claims["position"], -claims["share"].round(9), claims["event"]))
-    event = claims["event"][order]
+    """The best claims on each event, in order, and their ranks from 1.
+
+    The share decides where it differs clearly, since it knows what else an occurrence produced.
+    Otherwise the score does, then the share, then which is more recent.
+    """
+    event, share = claims["event"], np.maximum(claims["share"].round(9), 1e-9)
+    best = np.zeros(event.max(initial=0) + 1)
+    np.maximum.at(best, event, share)
+    tier = (np.log(best[event] / share) / np.log(CLEARLY)).astype(np.int8)
+    order = np.lexsort((-claims["position"], -share, -claims["score"], tier, event))
+    event = event[order]
     ranks = np.arange(1, len(event) + 1) - np.searchsorted(event, event)
     return claims[order[ranks <= top]], ranks[ranks <= top]
