@@ -124,7 +124,8 @@ class Clock:
             return (ticks if self._on_wall else wall_ticks(ticks, self.zone)) // SECOND
         if self.tick_seconds is None:
             return None
-        return np.floor(self._ticks(steps) * self.tick_seconds).astype(np.int64)
+        seconds = np.floor(self._ticks(steps) * self.tick_seconds).astype(np.int64)
+        return wall_ticks(seconds * SECOND, self.zone) // SECOND if self.zone else seconds
 
     def describe(self, start: int, end: int | None) -> str:
         """A window in words, such as "3 to 5 min", "1 h" or "2 or more steps"."""
