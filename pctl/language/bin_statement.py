@@ -45,9 +45,8 @@ def bin_statement(
         hint = (
             f"For example: bin x into low, medium, high {'by std at -1, 2' if by else 'at 10, 20'}"
         )
-        raise PctlError(
-            f"{len(labels)} bins need {len(labels) - 1} edges between them.", span, hint
-        )
+        edges = "1 edge" if len(labels) == 2 else f"{len(labels) - 1} edges"
+        raise PctlError(f"{len(labels)} bins need {edges} between them.", span, hint)
     method: Any = str(by) if by else "edges" if cuts else None
     return Bins(columns, labels, method, cuts, span=span)
 

@@ -25,16 +25,12 @@ def build(tree: Tree[Token], line: Span) -> n.Node:
 
 
 def as_formula(node: n.Node) -> n.Node:
-    """Where a formula must stand, a string or a whole number can only be a name."""
+    """Where a formula must stand, a string or a number can only be a name."""
     if isinstance(node, n.Text):
         return n.Name(node.value, span=node.span)
-    if isinstance(node, n.Number) and node.span and (text := _source(node.span)).isdigit():
-        return n.Name(text, span=node.span)
+    if isinstance(node, n.Number) and (span := node.span):
+        return n.Name(span.text[span.start : span.stop], span=span)
     return node
-
-
-def _source(span: Span) -> str:
-    return span.text[span.start : span.stop]
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def duration(text: str, span: Span) -> Duration:
     if unit in ("M", "MS"):
         raise PctlError(f"The unit {unit} is ambiguous.", span, "Write m, ms, or mo for months.")
     if unit.lower() not in _MULTIPLES or (not digits and len(unit) < 3):
-        hint = "Write a number, alone or with one of ms, s, m, h, d, w, mo (months), bd (business days)."
+        hint = "The units are ms, s, m, h, d, w, mo (months) and bd (business days), as in 5m."
         raise PctlError(f"{text} is not a length of time.", span, hint)
     factor, name = _MULTIPLES[unit.lower()]
     return Duration(number(repr(amount * factor), span), name, span=span)

@@ -31,7 +31,8 @@ def syntax_error(line: Span, words: Sequence[Word], index: int, start: str) -> P
         return PctlError("The formula is empty.", hint="Write one like P=? [ F<=3 overheat ].")
     first = words[0]
     if start == "statement" and index == 0:
-        hint = did_you_mean(first.text, _EXAMPLES) or f"A line starts with {', '.join(_EXAMPLES)}."
+        hint = did_you_mean(first.text, _EXAMPLES)
+        hint = hint or f"A line starts with {', '.join(_EXAMPLES)}."
         return PctlError(f"{first.text!r} does not start a statement.", first.span, hint)
     example = f"For example: {_EXAMPLES[first.text]}" if start == "statement" else None
     unclosed = _unclosed(words[:index])

@@ -128,7 +128,9 @@ class Evaluator:
             case n.Previous(operand):
                 if isinstance(value := self._value(operand), Planes):
                     return temporal.once(value, 1, 1, axis)
-                return value if isinstance(value, float | int | str) else values.previous(value)
+                return (
+                    value if isinstance(value, float | int | str) else values.previous(value, axis)
+                )
             case n.Probability() | n.LeadsTo():
                 if node not in self.ready:
                     hint = "A probability belongs in a check, and ~> also in test or find."

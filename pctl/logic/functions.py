@@ -39,7 +39,7 @@ def call(
         raise PctlError(f"{name} is called like this: {_EXAMPLES[name]}.", node.span)
     argument = node.arguments[0]
     if name == "abs":
-        return abs(as_number(evaluate(argument), argument, axis))
+        return np.abs(as_number(evaluate(argument), argument, axis))
     if name == "diff":
         return np.diff(as_array(evaluate(argument), argument, axis), prepend=np.nan)
     if (key := show(node)) not in learned:

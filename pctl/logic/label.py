@@ -1,6 +1,6 @@
 """Rules and data to a study: what to read, how far to look, and which hypotheses to try."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import product
 from typing import Any
 
@@ -11,7 +11,7 @@ from pctl.language import nodes as n
 from pctl.language.definitions import Definitions
 from pctl.logic.catalogue import Catalogue
 from pctl.logic.evaluate import Evaluator, Learned
-from pctl.logic.study import Query, Study, horizon
+from pctl.logic.study import Proposition, Query, Study, horizon
 from pctl.logic.windows import in_steps, reach_of
 
 
@@ -52,33 +52,22 @@ def label(
     statements = rules.of(n.Hypotheses)
     searches = [statement for statement in statements if statement.kind != "forbid"]
     catalogue = Catalogue(evaluator, {effect for each in searches for effect in each.effects})
-    queries = tuple(_query(statement, catalogue) for statement in searches)
+    queries = tuple(query for statement in searches for query in _queries(statement, catalogue))
     forbidden = frozenset(
         pair
         for statement in statements
         if statement.kind == "forbid"
-        for pair in product(*map(catalogue.covered, (statement.causes, statement.effects)))
+        for pair in product(
+            catalogue.covered(statement.causes), catalogue.covered(statement.effects)
+        )
     )
     study = Study(dataset.axis, catalogue.propositions, catalogue.measures, queries, forbidden)
     return study, evaluator.learned
 
 
-def _query(statement: n.Hypotheses, catalogue: Catalogue) -> Query:
-    causes: list[str] = []
-    effects: list[str] = []
-    named = set()
-    for node in statement.causes:
-        if isinstance(node, n.Pattern):
-            causes += [each.name for each in catalogue.matching(node) if each.ahead == 0]
-        else:
-            causes.append(catalogue.cause(node))
-            named.add(causes[-1])
-    for node in statement.effects:
-        if isinstance(node, n.Pattern):
-            effects += [each.name for each in catalogue.matching(node) if each.planes.value.any()]
-        else:
-            effects.append(catalogue.effect(node))
-            named.add(effects[-1])
+def _queries(statement: n.Hypotheses, catalogue: Catalogue) -> list[Query]:
+    causes = _side(statement.causes, catalogue, catalogue.cause, lambda each: each.ahead == 0)
+    effects = _side(statement.effects, catalogue, catalogue.effect, lambda p: p.planes.value.any())
     if not causes:
         hint = "A cause never looks ahead. Use past operators such as once and historically."
         raise PctlError("Every cause that this matches looks ahead.", statement.span, hint)
@@ -86,12 +75,39 @@ def _query(statement: n.Hypotheses, catalogue: Catalogue) -> Query:
         hint = "pctl inspect shows how often each proposition holds."
         raise PctlError("No effect that this matches ever occurs.", statement.span, hint)
     start, end = in_steps(statement.window, catalogue.axis.clock)
-    return Query(
-        kind="test" if statement.kind == "test" else "find",
-        causes=tuple(dict.fromkeys(causes)),
-        effects=tuple(dict.fromkeys(effects)),
-        start=start,
-        end=end,
-        named=frozenset(named),
-        span=statement.span,
+
+    def query(left: Iterable[str], right: Iterable[str], named: Iterable[str] = ()) -> Query:
+        kind: Any = statement.kind
+        return Query(kind, tuple(left), tuple(right), start, end, frozenset(named), statement.span)
+
+    written_causes, written_effects = ([x for x in side if side[x]] for side in (causes, effects))
+    matched_causes, matched_effects = (
+        [x for x in side if not side[x]] for side in (causes, effects)
     )
+    named = {*written_causes, *written_effects}
+    if named.isdisjoint(matched_causes + matched_effects):
+        return [query(causes, effects, named)]
+    # A name is written on one side and only matched on the other, which one `named` cannot say.
+    parts = (
+        query(written_causes, written_effects, named),
+        query(written_causes, matched_effects),
+        query(matched_causes, effects),
+    )
+    return [part for part in parts if part.causes and part.effects]
+
+
+def _side(
+    nodes: tuple[n.Node, ...],
+    catalogue: Catalogue,
+    add: Callable[[n.Node], str],
+    can_match: Callable[[Proposition], object],
+) -> dict[str, bool]:
+    """The names on one side of `~>`, and whether each was written out."""
+    names: dict[str, bool] = {}
+    for node in nodes:
+        if isinstance(node, n.Pattern):
+            for proposition in filter(can_match, catalogue.matching(node)):
+                names.setdefault(proposition.name, False)
+        else:
+            names[add(node)] = True
+    return names

@@ -57,10 +57,11 @@ def as_array(value: Value, node: n.Node, axis: Axis) -> Floats:
     return np.where(bits.unpack(axis.inside, axis.size), numbers, np.nan)
 
 
-def previous(value: Floats | Category) -> Floats | Category:
-    if isinstance(value, Category):
-        return Category(np.insert(value.codes[:-1], 0, -1), value.levels)
-    return np.insert(value[:-1], 0, np.nan)
+def previous(value: Floats | Category, axis: Axis) -> Floats | Category:
+    cells, unknown = (value.codes, -1) if isinstance(value, Category) else (value, np.nan)
+    moved: np.ndarray = np.roll(cells, 1)
+    moved[axis.starts] = moved[axis.stops[:-1]] = unknown
+    return Category(moved, value.levels) if isinstance(value, Category) else moved
 
 
 def known_where(unknown: np.ndarray, axis: Axis) -> bits.Words:
@@ -97,7 +98,7 @@ def member(node: n.Member, value: Value, axis: Axis) -> Planes:
         flags = [_flag_word(_level(item.value), item) for item in node.values]
         return _select(value, 0 in flags, 1 in flags)
     numbers = as_array(value, node.operand, axis)
-    wanted = [as_number(item.value, item, axis) for item in node.values]
+    wanted = np.array([as_number(item.value, item, axis) for item in node.values])
     return Planes(bits.pack(np.isin(numbers, wanted)), known_where(np.isnan(numbers), axis))
 
 

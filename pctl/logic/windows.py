@@ -14,7 +14,7 @@ _CALENDAR_GRIDS = {"mo": ("month", "months"), "bd": ("weekday", "business days")
 
 
 def in_steps(window: n.Window, clock: Clock) -> tuple[int, int | None]:
-    """The two ends of a window. `Clock.rows()` serves where there is no time, and takes no units."""
+    """The two ends of a window. Where there is no time, pass `Clock.rows()`."""
     start = _steps(window.start, clock)
     if window.end is None:
         return start, None
