@@ -75,3 +75,12 @@ def shuffled(model: Kripke, seed=0) -> tuple[Kripke, np.ndarray]:
     order = np.random.default_rng(seed).permutation(model.size)
     labels = {name: states[order] for name, states in model.labels.items()}
     return Kripke(model.transitions[order][:, order], labels, labels["init"]), order
+
+
+def knuth_yao_die() -> Kripke:
+    """A die from a fair coin. States 7 to 12 are the faces."""
+    tosses = [(1, 2), (3, 4), (5, 6), (1, 7), (8, 9), (10, 11), (2, 12)]
+    moves = {(state, target): 0.5 for state, targets in enumerate(tosses) for target in targets}
+    moves |= {(state, state): 1.0 for state in range(7, 13)}
+    faces = np.maximum(np.arange(13) - 6, 0)
+    return Kripke(moves, {"done": range(7, 13), "six": [12]}, variables={"face": faces})

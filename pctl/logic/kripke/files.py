@@ -62,7 +62,8 @@ def read_model(path: str | PathLike[str]) -> Kripke:
         raise PctlError(f"Cannot read {error.filename}: {error.strerror}.", hint=hint) from error
     except UnicodeDecodeError as error:
         raise PctlError(f"{tra} or a file beside it is not UTF-8 text.") from error
-    return Kripke(matrix, labels, labels.pop("init", None) or 0, variables)
+    initial = labels.pop("init", []) or [0]
+    return Kripke(matrix, labels, initial, variables)
 
 
 def _transitions(file: _File) -> csr_array:
@@ -117,7 +118,7 @@ def _rows(file: _File, header_line: int) -> NDArray[np.void]:
 def _labels(file: _File, size: int) -> dict[str, list[int]]:
     lines = file.lines()
     first, header = next(lines, (1, ""))
-    names = {}
+    names: dict[str, str] = {}
     if header == "#DECLARATION":
         for _, line in lines:
             if line == "#END":

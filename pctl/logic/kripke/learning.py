@@ -47,7 +47,7 @@ def learn(propositions: Mapping[str, Planes], axis: Axis) -> LearnedModel:
     starts = bits.ones(begins)
     if not len(starts):
         raise PctlError(f"At no step are all of these known: {', '.join(propositions)}.")
-    stops = bits.ones(known & bits.delay(begins | ~known, -1) | _last(known, axis)) + 1
+    stops = bits.ones(known & ~bits.delay(known & ~begins, -1)) + 1
     truths = {name: bits.at(planes.value, starts) for name, planes in propositions.items()}
     states = np.zeros(len(starts), np.int64)
     for truth in truths.values():
@@ -67,7 +67,3 @@ def learn(propositions: Mapping[str, Planes], axis: Axis) -> LearnedModel:
         states[np.concatenate([[True], ~same_entity])],
     )
     return LearnedModel(model, starts, stops, states, axis.size)
-
-
-def _last(known: bits.Words, axis: Axis) -> bits.Words:
-    return known & bits.from_positions(axis.stops - 1, axis.size)

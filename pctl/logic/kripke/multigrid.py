@@ -73,9 +73,13 @@ def _hierarchy(system: System) -> list[_Level]:
 def _merged(system: System, groups: Indices) -> System:
     sources, targets = np.repeat(groups, np.diff(system.indptr)), groups[system.indices]
     between = sources != targets
-    leak = np.bincount(groups, system.leak)
+    leak = _summed(system.leak, groups)
     entries = (system.rates[between], (sources[between], targets[between]))
     return system_of(csr_array(entries, shape=(len(leak), len(leak))), leak, np.zeros(len(leak)))
+
+
+def _summed(values: Values, groups: Indices) -> Values:
+    return np.bincount(groups, values).astype(np.float64, copy=False)
 
 
 def _krylov(levels: list[_Level], residual: Values, steps: int) -> Values:
@@ -107,7 +111,7 @@ def _cycle(levels: list[_Level], residual: Values) -> Values:
         return eliminate(system, cost(system)[1])
     values = np.zeros(len(residual))
     _relax(system, values, True)
-    coarse = np.bincount(groups, residual - _apply(system, values))
+    coarse = _summed(residual - _apply(system, values), groups)
     smooth = _krylov(levels[1:], coarse, 2) if len(levels) > 2 else _cycle(levels[1:], coarse)
     values += smooth[groups]
     _relax(system, values, False)

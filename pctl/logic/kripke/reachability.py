@@ -47,6 +47,17 @@ def until(
     return values
 
 
+def always(model: Kripke, hold: States, window: tuple[int, int | None]) -> Values:
+    """`G[start, end] hold`. One minus `F !hold` would lose the digits of a small probability."""
+    start, end = window
+    values = until(model, hold, np.zeros_like(hold), (0, end and end - start), weak=True)
+    return _advance(_rows(model), values, np.ones_like(hold), start)
+
+
+def complement(values: Values) -> Values:
+    return np.where((values > 0) & (values < 1), np.minimum(1 - values, BELOW_ONE), 1 - values)
+
+
 def _rows(model: Kripke) -> Rows:
     return model.transitions.indptr, model.transitions.indices, model.transitions.data
 

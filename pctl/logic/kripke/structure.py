@@ -19,6 +19,10 @@ States = NDArray[np.bool_]
 
 ROW_SUM_TOLERANCE = 1e-5
 """Leaves room for thirds written as 0.333333."""
+_SIGNS = {
+    "<=": "le", ">=": "ge", "!=": "ne", "==": "eq", "<": "lt", ">": "gt", "=": "eq", "!": "not",
+    "&": "and", "|": "or", "+": "plus", " -": "minus", "*": "times", "/": "over", "%": "mod",
+}  # fmt: skip
 
 
 class Kripke:
@@ -112,8 +116,9 @@ def unbalanced(matrix: csr_array) -> tuple[int, str] | None:
 
 def identifier(label: str) -> str:
     """A label as PRISM and Storm can spell it: `temp.high` is `temp_high`, `x > 1` is `x_gt_1`."""
-    words = {"<=": "le", ">=": "ge", "!=": "ne", "==": "eq", "<": "lt", ">": "gt", "=": "eq"}
-    spelled = re.sub("|".join(words), lambda match: f" {words[match[0]]} ", label)
+    signs = "|".join(map(re.escape, _SIGNS))
+    spelled = re.sub(signs, lambda sign: f" {_SIGNS[sign[0]]} ", label)
+    spelled = re.sub(r"[^\0-~]", lambda letter: f"u{ord(letter[0]):04x}", spelled)
     name = "_".join(re.findall(r"\w+", spelled, re.ASCII))
     return name if re.match("[A-Za-z_]", name) else f"_{name}"
 
