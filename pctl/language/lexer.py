@@ -30,7 +30,7 @@ def _quoted(mark: str) -> str:
 _NAME = rf"(?:[^\W\d]\w*|{_quoted('`')})(?:\.(?:\w+|{_quoted('`')}))*"
 NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TOKEN = re.compile(
-    rf"""(?P<skip>[\s\u200b\ufeff]+|(?:\#|//).*)
+    rf"""(?P<skip>[\s\u200b\ufeff]+|(?:\#|//).*|;(?=\s*(?:\#|//|$)))
     |(?P<NAME>{_NAME})(?P<PATTERN>\.?\*(?=[^\S\n]*(?:,|~>|leadsto\b|\#|//|$)))?
     |(?P<NUMBER>{NUMBER})(?P<DURATION>\w+)?
     |(?P<STRING>{_quoted('"')}|{_quoted("'")}|[“„][^“”\n]*[”“]|‘[^’\n]*’)

@@ -117,10 +117,11 @@ class Evaluator:
                 return arithmetic(node, self._value(left), self._value(right), axis)
             case n.Call():
                 return call(node, self._value, axis, self.learned)
-            case n.Compare(_, left, right):
+            case n.Compare(relation, left, right):
                 first, second = self._value(left), self._value(right)
-                self._check_levels(left, first, (right,))
-                self._check_levels(right, second, (left,))
+                if relation in ("==", "!="):
+                    self._check_levels(left, first, (right,))
+                    self._check_levels(right, second, (left,))
                 return values.compare(node, first, second, axis)
             case n.Member(operand, constants):
                 self._check_levels(operand, value := self._value(operand), constants)
@@ -187,10 +188,14 @@ class Evaluator:
             return Planes(np.zeros_like(inside), inside)
         kind = "event type, column" if self.axis.is_log else "column"
         raise PctlError(
-            f"There is no {kind}, let or bin called {name}.", node.span, self._hint(name)
+            f"There is no {kind}, let or bin called {name}.", node.span, self._hint(node)
         )
 
-    def _hint(self, name: str) -> str:
+    def _hint(self, node: n.Name) -> str:
+        name, typed = node.name, node.span.text[node.span.start :] if node.span else ""
+        for column in self.dataset.columns:
+            if len(column) > len(name) and typed.startswith(column):
+                return f"Write it in backticks: {quote(column)}"
         stem = name.rpartition(".")[0]
         if stem in self.dataset.columns and stem not in self.definitions.binned:
             return f"To cut {stem} into bins, add the line: bin {quote(stem)}"

@@ -5,6 +5,7 @@ import pytest
 from pctl.errors import PctlError
 from pctl.language.limits import MAX_NESTING
 from pctl.language.parser import parse_duration, parse_formula, parse_rules
+from tests.language.marks import message_for
 
 
 @pytest.mark.parametrize(
@@ -55,11 +56,7 @@ from pctl.language.parser import parse_duration, parse_formula, parse_rules
     ],
 )
 def test_the_fault_is_underlined(marked: str, words: str) -> None:
-    with pytest.raises(PctlError) as caught:
-        parse_rules(marked.replace("«", "").replace("»", ""))
-    span = caught.value.span
-    assert (span.start, span.stop) == (marked.index("«"), marked.index("»") - 1)
-    assert words in str(caught.value)
+    assert words in message_for(marked, parse_rules)
 
 
 def test_a_message_names_the_file_and_line() -> None:

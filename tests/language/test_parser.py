@@ -51,7 +51,7 @@ def steps(start: int, end: int | None) -> n.Window:
     ("text", "tree"),
     [
         ('P>=0.5 [ "a" U<=3 "b" ]', n.Probability(n.Until(a, b, steps(0, 3)), n.Bound(">=", 0.5))),
-        ('P=? [ F "a" ]', n.Probability(n.Eventually(a, steps(0, None)))),
+        ('P=? [ F "a" ];', n.Probability(n.Eventually(a, steps(0, None)))),
         ("F>=2 a", n.Eventually(a, steps(2, None))),
         ("F>2 a", n.Eventually(a, steps(3, None))),
         ("G<2 a", n.Always(a, steps(0, 1))),
