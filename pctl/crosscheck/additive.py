@@ -108,7 +108,7 @@ def _spatial_fit(
     signal = basis.T @ totals
     kept = np.max(
         [
-            _shrinkage(sizes[seen], signal[:, k] ** 2, design[:, k] @ design[:, k], len(design))
+            _shrinkage(sizes[seen], signal[:, k] ** 2, np.square(design[:, k]).sum(), len(design))
             for k in judged
         ],
         axis=0,

@@ -1,4 +1,4 @@
-"""Compression-complexity causality: does the cause's past change how hard the effect is to compress?"""
+"""Compression-complexity causality: does the cause change how hard the effect is to compress?"""
 
 import numpy as np
 

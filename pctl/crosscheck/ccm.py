@@ -5,6 +5,7 @@ from scipy.special import ndtr
 
 from pctl.crosscheck import surrogates
 from pctl.crosscheck.protocol import Case, Evidence, Method, Untestable
+from pctl.crosscheck.regression import residuals
 from pctl.crosscheck.timeline import Floats
 
 _MOST_ROWS = 2_000
@@ -25,12 +26,17 @@ def cross_map(case: Case) -> Evidence:
     lags = case.cause.lags
     history = [(case.effect, lag) for lag in range(max(_DIMENSIONS) + 1)]
     targets = [(case.cause, lag) for lag in (*lags, *(-step for step in _AHEAD))]
-    rows, matrix = case.complete(history + targets)
+    others = [(other, lag) for other in case.others for lag in other.lags]
+    rows, matrix = case.complete(history + targets + others)
+    columns = range(len(history), len(history) + len(targets))
     if len(rows) < _FEWEST_ROWS:
         raise Untestable(f"cross mapping needs {_FEWEST_ROWS} complete steps, not {len(rows)}")
     half = min(len(rows), _MOST_ROWS) // 2
     case.require_variation(rows[-2 * half :])
-    library, scored = matrix[-2 * half : -half], matrix[-half:]
+    matrix = matrix[-2 * half :].copy()
+    # Two effects of one driver recall each other, so what the other columns explain is taken out.
+    matrix[:, columns] = residuals(matrix[:, columns], matrix[:, columns.stop :])
+    library, scored = matrix[:half], matrix[half:]
 
     # The fewest dimensions that forecast the effect about as well as any.
     forecasts = [
@@ -40,7 +46,6 @@ def cross_map(case: Case) -> Evidence:
         for size in _DIMENSIONS
     ]
     size = _DIMENSIONS[int(np.argmax(np.array(forecasts) >= max(forecasts) - 0.02))]
-    columns = range(len(history), matrix.shape[1])
     recalled = [_simplex(library[:, :size], scored[:, :size], library[:, k]) for k in columns]
     skills = np.array([_skill(*pair) for pair in zip(recalled, scored.T[columns], strict=True)])
     best = int(skills[: len(lags)].argmax())

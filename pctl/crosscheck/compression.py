@@ -8,7 +8,7 @@ from pctl.data.axis import Indices
 
 @njit(cache=True)
 def effort_to_compress(symbols: Indices) -> int:
-    """How many rounds make a sequence constant, if each replaces its commonest pair by a new symbol.
+    """The rounds that make a sequence constant, if each gives its commonest pair a new symbol.
 
     Pairs are counted without overlap, and of equally common ones the earliest goes first.
     """

@@ -92,6 +92,10 @@ class _Remainder:
         return bool(chdtrc(seen - 1, between / within) < _CYCLE_LEVEL)
 
 
+def _sums(groups: Indices, values: Floats, size: int = 0) -> Floats:
+    return np.asarray(np.bincount(groups, values, size), float)
+
+
 def _remove_calendar(series: _Remainder) -> list[str]:
     seconds = series.timeline.seconds
     if seconds is None:
@@ -118,7 +122,7 @@ def _remove_lines(series: _Remainder) -> list[str]:
         return []
     removed = []
     for _ in range(_MOST_LINES):
-        frequency = _sharpest_line(np.bincount(steps, series.whitened(series.filled())[0]))
+        frequency = _sharpest_line(_sums(steps, series.whitened(series.filled())[0]))
         if frequency is None:
             break
         whole = Fraction(frequency).limit_denominator(min(400, span // 8))
@@ -208,9 +212,9 @@ def _broken_line(place: Floats, filled: Floats, weights: Floats) -> Floats:
     size = int(knot.max()) + 2
 
     def totals(on_left: Floats, on_right: Floats) -> Floats:
-        return np.bincount(knot, on_left, size) + np.roll(np.bincount(knot, on_right, size), 1)
+        return _sums(knot, on_left, size) + np.roll(_sums(knot, on_right, size), 1)
 
     diagonal = totals(weights * left**2, weights * right**2) + 1e-3
-    beside = np.bincount(knot, weights * left * right, size)
+    beside = _sums(knot, weights * left * right, size)
     heights = solveh_banded([diagonal, beside], totals(left * filled, right * filled), lower=True)
     return left * heights[knot] + right * heights[knot + 1]

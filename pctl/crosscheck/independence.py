@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from pctl.crosscheck.protocol import Case, Series, Untestable
-from pctl.crosscheck.regression import NEGLIGIBLE, residuals, robust_p_value
+from pctl.crosscheck.regression import NEGLIGIBLE, bends, partialled, robust_p_value
 from pctl.crosscheck.timeline import Floats
 
 Node = tuple[int, int]
@@ -131,10 +131,11 @@ def _from_tigramite(library: Any, nodes: Nodes, rows: int) -> Test:
 
 
 def cautious_p_value(nodes: Nodes, x: Node, y: Node, given: list[Node]) -> float:
-    """The p-value of a partial correlation with each row's own variance."""
+    """The p-value of a partial correlation with each row's own variance, and a curved own past."""
     matrix = nodes.columns([x, y, *given])
-    left = residuals(matrix[:, :2], matrix[:, 2:])
-    return robust_p_value(left[:, 0], left[:, 1:])
+    past = matrix[:, [2 + k for k, (index, _) in enumerate(given) if index == EFFECT][-2:]]
+    held = np.column_stack([matrix[:, 2:], bends(past)])
+    return robust_p_value(*partialled(matrix[:, 1], matrix[:, :1], held))
 
 
 TESTS = {"parcorr": partial_correlation, "robust": rank_correlation, "cmiknn": nearest_neighbours}

@@ -1,4 +1,4 @@
-"""tigramite's PCMCI (Runge et al., 2019), PCMCI+ (Runge, 2020) and LPCMCI (Gerhardus and Runge, 2020)."""
+"""tigramite's PCMCI, PCMCI+ and LPCMCI, on the links that bear on one case."""
 
 from dataclasses import replace
 from typing import Any
@@ -24,7 +24,7 @@ def run_pcmci(case: Case) -> Evidence:
     parents = algorithm.run_pc_stable(
         link_assumptions=links.assumptions(), pc_alpha=0.2, max_conds_dim=_MOST_CONDITIONS, **depth
     )
-    wanted = replace(links, into=dict.fromkeys(links.into, []) | {EFFECT: links.tested})
+    wanted = replace(links, into={index: [] for index in links.into} | {EFFECT: links.tested})
     result = algorithm.run_mci(link_assumptions=wanted.assumptions(), parents=parents, **depth)
     return _described(links.evidence(result), case)
 
@@ -81,7 +81,7 @@ def _oracle(case: Case, links: Links) -> Oracle:
     def guarded(x: Node, y: Node, given: list[Node]) -> tuple[float, float]:
         value, p_value = test(x, y, given)
         # Rare events and shared bursts make the usual p-value of a correlation far too small.
-        if p_value < _LEVEL and x in links.tested and y == (EFFECT, 0) and given:
+        if p_value < _LEVEL and x in links.tested and y == (EFFECT, 0):
             p_value = max(p_value, cautious_p_value(nodes, x, y, given))
         return value, p_value
 

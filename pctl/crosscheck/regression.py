@@ -51,13 +51,17 @@ def curved_past(case: Case, table: Table) -> Floats:
 
 
 def robust_p_value(errors: Floats, features: Floats) -> float:
-    """A score test with each row's own variance (White, 1980), on partialled columns.
+    """A score test with each row's own variance (White, 1980), on the result of `partialled`.
 
     The F test takes one coincidence of two rare events for overwhelming evidence. This does not.
     """
+    if not features.size or not errors.any():
+        return 1.0
     products = features * errors[:, None]
-    score = products.sum(axis=0) @ whitening(products.T @ products)
-    return float(chdtrc(len(score), score @ score)) if len(score) else 1.0
+    variances, directions = np.linalg.eigh(products.T @ products)
+    # Rare events that never coincide would give a variance near zero, so the usual one is a floor.
+    scores = products.sum(axis=0) @ directions / np.sqrt(np.maximum(variances, errors.var()))
+    return float(chdtrc(len(scores), scores @ scores))
 
 
 def cautious_p_value(case: Case, table: Table) -> float:

@@ -73,8 +73,10 @@ def _ask(method: Method, prepared: Prepared) -> Answer:
     if prepared.hindsight:
         discounted = min(1.0, float(2 * ndtr(ndtri(p_value / 2) + prepared.hindsight)))
         if p_value < LEVEL <= discounted:
-            reason = "removing levels from traces this short could itself make a link this weak"
-            return Answer("untestable", f"{reason}; {prepared.notes}")
+            return Answer(
+                "untestable",
+                "removing levels from traces this short could itself make a link this weak",
+            )
         p_value = discounted
     detail = "; ".join(filter(None, [evidence.detail, prepared.notes]))
     return Answer("disagrees", detail, statistic, p_value)

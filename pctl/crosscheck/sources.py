@@ -1,7 +1,7 @@
 """From a relation to the series behind its two sides, and the window to test."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import permutations
 from typing import Any, Literal
@@ -94,7 +94,7 @@ class Sources:
         """
         name = proposition.variables[0]
         profile = self.dataset.profiles[name]
-        if profile.kind == "category" or profile.role == "attribute":
+        if profile.kind == "category" or profile.role in ("attribute", "calendar"):
             return False
         positions = bits.ones(proposition.planes.known)
         values = self.read(Source("", proposition.variables), positions)
@@ -117,7 +117,7 @@ def questions_for(relations: list[Any], sources: Sources, longest: int) -> list[
     Searched relations on the same two series share one question, over all of their windows.
     A `test` keeps the window that the user wrote.
     """
-    asked: list[tuple[Source, Source, Hashable] | str] = []
+    asked: list[tuple[Source, Source, tuple[int, int] | None] | str] = []
     windows = defaultdict(list)
     for relation in relations:
         try:

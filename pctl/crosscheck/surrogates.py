@@ -22,14 +22,15 @@ def shifts(size: int, reach: int, seed: int, count: int = COUNT) -> Indices:
 def rotated_scores(response: Floats, features: Floats, by: Indices) -> Floats:
     """The z-score of the response against each feature: as it is (row 0), then after each shift.
 
-    Each score is scaled by its own rows' variance. A rotation would otherwise also break a shared
-    rhythm of calm and rough stretches, and so make the surrogates too tame.
+    Each score is scaled by its own rows' variance, where that exceeds the usual one. A rotation
+    also breaks any shared rhythm of calm and rough stretches, which makes raw surrogates too tame.
     """
     twice = np.tile(response / (response.std() or 1.0), 2).astype(np.float32)
     rotations = np.lib.stride_tricks.sliding_window_view(twice, len(response))[np.r_[0, by]]
     columns = (features / (features.std(axis=0) + 1e-300)).astype(np.float32)
     totals = rotations @ columns
-    return (totals / np.sqrt(np.square(rotations, out=rotations) @ columns**2 + 1e-9)).astype(float)
+    variances = np.square(rotations, out=rotations) @ columns**2
+    return (totals / np.sqrt(np.maximum(variances, len(response)))).astype(float)
 
 
 def p_value(observed: float, surrogates: Floats) -> float:
@@ -37,7 +38,7 @@ def p_value(observed: float, surrogates: Floats) -> float:
 
     Counting cannot go below 1 / (surrogates + 1), which would never survive a correction for many
     tests. So beyond the largest surrogate, the top tenth is continued as an exponential tail,
-    allowing for the error in its scale. That errs on the safe side for normal and chi-squared tails.
+    allowing for the error in its scale. Normal and chi-squared tails are thinner than that.
     """
     ordered = np.sort(surrogates)
     counted = (1 + np.count_nonzero(ordered >= observed)) / (1 + len(ordered))

@@ -34,7 +34,7 @@ def transfer_entropy(case: Case) -> Evidence:
     both = np.column_stack([straight, bent])
     ways = {"linear": (errors, straight), "curved": (errors, bent)}
     if case.effect.distinct > 2:
-        ways["spread"] = (_spread(case, table, errors - both @ (both.T @ errors), held), both)
+        ways["spread"] = (_spread(case, table, errors, held), both)
 
     shifts = surrogates.shifts(len(errors), case.cause.lags[-1], case.settings.seed)
     p_values = {}
@@ -45,7 +45,10 @@ def transfer_entropy(case: Case) -> Evidence:
     if discrete:
         nats = _counted(case, table, shifts[:5])
     else:
-        nats = _gaussian(errors, both) + (_gaussian(*ways["spread"]) if "spread" in ways else 0)
+        nats = _gaussian(errors, both)
+        if "spread" in ways:
+            # Errors that still held the change in the mean would count it a second time.
+            nats += _gaussian(_spread(case, table, errors - both @ (both.T @ errors), held), both)
     strongest = min(p_values, key=p_values.__getitem__)
     detail = (
         f"{nats:.4f} nats ({'counted' if discrete else 'modelled'}), mostly {strongest}, "
