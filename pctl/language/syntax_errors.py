@@ -78,7 +78,7 @@ def _hint(words: Sequence[Word], index: int, unclosed: Word | None) -> str | Non
         return "A set is written in braces: hour in {7, 8, 9}."
     if word.kind == "PATTERN" or (word.text == "*" and before.kind == "symbol"):
         return "A pattern stands alone, on either side of test, find or forbid."
-    if word.spelling in ("U", "W", "since", "~>") and word.spelling in spellings[:index]:
+    if word.spelling in ("U", "W", "since", "~>") and word.spelling in spellings[: index - 1]:
         return f"{word.text} does not chain. Add parentheses to say which comes first."
     if word.text in ("<", "<=", ">", ">=") and index > 1 and spellings[index - 2][0] in "<>":
         return "Comparisons do not chain. Write 1 < x & x < 3."
