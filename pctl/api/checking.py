@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from pctl.logic.kripke.structure import Kripke
 
 StrPath = str | os.PathLike[str]
+FINE_STEPS = (0.001, 0.01, 0.1, 1, 10, 60, 600, 3600)
+MOST_POSITIONS = 400_000_000
+"""Steps around a log's events that a check may lay out: 50 MB for each event type."""
 
 
 def check(
@@ -45,9 +48,12 @@ def check(
     asking = _asking(rules, [node])
     if model is not None:
         return _check_model(node, model, asking, reading)
+    if step := _fine_step(node, asking, data, reading):
+        asking = n.Rules((*asking.statements, n.Step(n.Duration(step, "s"))))
     dataset = read_data(asking, data, reading)
     (result,) = check_rules(asking, dataset, {})
-    return replace(result, note=" ".join([*dataset.notes, result.note]).strip())
+    chosen = [f"One step is {dataset.axis.clock.describe(1, 1)}."] if step else []
+    return replace(result, note=" ".join([*dataset.notes, *chosen, result.note]).strip())
 
 
 def learn_model(
@@ -88,6 +94,36 @@ def _asking(rules: StrPath | None, formulas: Sequence[n.Node]) -> n.Rules:
     asking = n.Rules((*kept, *map(n.Check, formulas)))
     check_definitions(asking)
     return asking
+
+
+def _fine_step(node: n.Node, rules: n.Rules, data: Any, reading: Mapping[str, Any]) -> float | None:
+    """The seconds of a step for a leads-to on a log, which is the more exact the finer that is.
+
+    The step that suits a search could count an event 63 minutes later as within the hour.
+    """
+    if not isinstance(node, n.LeadsTo) or reading.get("step") is not None or rules.of(n.Step):
+        return None
+    sides = [node.cause, node.effect] if node.window == n.LATER else [node]
+    parts = [part for each in (*sides, *rules.of(n.Let)) for part in each.walk()]
+    lengths = [part.seconds for part in parts if isinstance(part, n.Duration) and part.amount]
+    seconds = [length for length in lengths if length]
+    if seconds != lengths or any(isinstance(part, n.Stepwise | n.Call) for part in parts):
+        return None  # The formula counts steps, so their length is part of its meaning.
+    dataset = read_data(n.Rules(rules.statements[:-1]), data, reading)
+    usual = dataset.axis.clock.seconds
+    if not dataset.axis.is_log or dataset.layout.end or usual is None:
+        return None
+    # A column of numbers takes far more memory than the bits of an event type.
+    numeric = any(isinstance(part, n.Compare | n.Member) for part in parts) or rules.of(n.Bins)
+    room = MOST_POSITIONS / (20 if numeric else 1)
+    fitting = (
+        step
+        for step in FINE_STEPS
+        if min([100, *seconds]) / 100 <= step < usual
+        and all(round(length / step, 6) % 1 == 0 for length in seconds)
+        and 2 * dataset.summary["rows"] * sum(seconds) / step <= room
+    )
+    return next(fitting, None)
 
 
 def _check_model(

@@ -47,6 +47,8 @@ def _check(formula: n.Node, evaluator: Evaluator) -> CheckResult:
             f"{wanted - support:,} of {wanted:,} steps are left out: the formula looks into a gap "
             "or past the edge of a trace there."
         )
+    if axis.is_log and (axis.clock.seconds or 0) > 1 and isinstance(node, n.LeadsTo):
+        notes.append(f"The window's ends are exact to one step, {axis.clock.describe(1, 1)}.")
     if not support:
         return CheckResult(show(formula), None, None, support=0, note=" ".join(notes))
     hits = counted & true

@@ -80,8 +80,12 @@ def _student(freedom: float) -> float:
 
 
 def _wilson(share: float, trials: float, quantile: float) -> tuple[float, float]:
+    """With a continuity correction, which matters where the hits come in a few clumps."""
     pull = quantile**2 / trials
-    middle = share + pull / 2
-    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = (middle - half) / (1 + pull), (middle + half) / (1 + pull)
-    return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
+
+    def upper(seen: float) -> float:
+        seen = min(1, seen + 0.5 / trials)
+        half = math.sqrt(pull * seen * (1 - seen) + pull**2 / 4)
+        return 1.0 if seen == 1 else float((seen + pull / 2 + half) / (1 + pull))
+
+    return 1 - upper(1 - share), upper(share)

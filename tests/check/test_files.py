@@ -11,7 +11,7 @@ from pctl.logic.kripke.structure import Kripke
 from tests.check import chains
 
 PRISM = {
-    "tra": "# Transitions (DTMC)\n3 5\n0 0 0.333333\n0 1 0.333333 go\n\n0 2 0.333333\n1 1 1\n2 2 1\n",
+    "tra": "# Transitions\n3 5\n0 0 0.333333\n0 1 0.333333 go\n\n0 2 0.333333\n1 1 1\n2 2 1\n",
     "lab": '# Labels\n0="init" 1="deadlock" 2="goal"\n0: 0\n2: 2\n',
     "sta": "# States\n(s,up)\n0:(0,false)\n1:(-1,true)\n2:(7,true)\n",
 }
@@ -52,7 +52,7 @@ def test_storm_files_with_another_initial_state(tmp_path):
         (PRISM, "tra", "3 5", "3 4 5", "line 2: Expected `dtmc`"),
         (PRISM, "lab", "2: 2", "2: 3", "line 4: The label 3 is not declared"),
         (PRISM, "lab", "2: 2", "9: 2", "line 4: The state 9 is out of range"),
-        (PRISM, "sta", "(7,true)", "(7)", "line 5: Expected a whole number"),
+        (PRISM, "sta", "(7,true)", "(7)", "line 5: Expected a number"),
         (STORM, "tra", "1 2 0.75", "1 9 0.75", "line 4: The state 9 is out of range"),
         (STORM, "tra", "0.75", "0.8", "line 3: The probabilities out of state 1 sum to 1.05"),
         (STORM, "tra", STORM["tra"], "dtmc\n", "line 1: No transitions"),
@@ -77,6 +77,11 @@ def test_what_is_written_reads_back(tmp_path, storm):
     again = read_model(tmp_path / "m.tra")
     assert abs(again.transitions - model.transitions).max() < 1e-15
     assert all(np.array_equal(again.labels[name], model.labels[name]) for name in model.labels)
+
+
+def test_variables_are_written_too(tmp_path):
+    write_model(read_model(written(tmp_path, PRISM)), tmp_path / "copy.tra")
+    assert (tmp_path / "copy.sta").read_text() == PRISM["sta"].removeprefix("# States\n")
 
 
 def test_labels_that_prism_cannot_spell_are_still_found(tmp_path):

@@ -1,6 +1,7 @@
 """Formulas on structures, against exact answers and against Storm."""
 
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -24,6 +25,8 @@ DIE = knuth_yao_die()
         ("P=? [ G[3,inf] done ]", "3/4"),
         ("P=? [ !done U[5,5] done ]", "3/16"),
         ("P=? [ !done W<=3 six ]", "3/8"),
+        ("P=? [ !done W[4,4] six ]", "1/4"),
+        ("P=? [ !done U>=4 six ]", "1/24"),
         ("P=? [ !(F six) ]", "5/6"),
         ("P=? [ X P>0 [ F six ] ]", "1/2"),
         ("F face in {2, 4, 6}", "1/2"),
@@ -121,9 +124,10 @@ def random_chain(rng) -> Kripke:
     matrix = np.zeros((size, size))
     for state in range(size):
         targets = np.clip(state + rng.integers(-4, 7, rng.integers(1, 4)), 0, size - 1)
-        matrix[state, targets] = rng.uniform(0.1, 1, len(targets))
+        # Eighths add up exactly. Storm's P>=1 [ X a ] is false where a sum rounds below 1.
+        np.add.at(matrix[state], rng.choice(targets, 8), 1 / 8)
     labels = {name: rng.random(size) < rng.uniform(0.1, 0.9) for name in "abc"}
-    return Kripke(matrix / matrix.sum(axis=1, keepdims=True), labels)
+    return Kripke(matrix, labels)
 
 
 def random_state(rng, depth) -> tuple[str, str]:
@@ -152,13 +156,16 @@ def random_path(rng, depth) -> tuple[str, str, bool]:
     """Also says whether Storm's formula is the negation of ours."""
     (f, storm_f), (g, storm_g) = random_state(rng, depth), random_state(rng, depth)
     start, width = rng.integers(1, 4), rng.choice([0, 1, 3, 14])
-    window = rng.choice(["", "", f"<={width}", f"[{start},{start + width}]", f">={start}"])
+    window = rng.choice(["", "", f"<={width}", f"[{start},{start + width}]"])
     kind = rng.choice(list("XFGUUW"))
     if kind == "X":
         return f"X {f}", f"X {storm_f}", False
     if kind in "FG":
         return f"{kind}{window} {f}", f"F{window} {'!' * (kind == 'G')}({storm_f})", kind == "G"
     if kind == "U":
+        if window.startswith("["):
+            # Before the window opens, Storm lets g stand in for f. The next test covers ours.
+            f, storm_f = f"({f} | {g})", f"({storm_f} | {storm_g})"
         return f"{f} U{window} {g}", f"{storm_f} U{window} {storm_g}", False
     window = window if window.startswith("<") else ""
     return f"{f} W{window} {g}", f"!({storm_g}) U{window} (!({storm_f}) & !({storm_g}))", True
@@ -176,3 +183,17 @@ def test_random_nested_formulas_equal_storm_in_every_state(seed):
         theirs = np.array([result.get_value(state) for state in range(model.size)])
         ours = check(f"P=? [ {path} ]", model=model).states.probability.to_numpy()
         assert ours == pytest.approx(1 - theirs if negated else theirs, abs=2e-6), path
+
+
+@pytest.mark.parametrize("operator", "UW")
+@pytest.mark.parametrize(("start", "end"), [(0, 0), (1, 1), (1, 3), (3, 4)])
+def test_windows_equal_a_sum_over_all_paths(operator, start, end):
+    matrix = np.random.default_rng(0).dirichlet(np.ones(4), 4)
+    f, g = np.array([0, 1, 0, 1], bool), np.array([0, 0, 1, 1], bool)
+    expected = np.zeros(4)
+    for path in map(np.array, product(range(4), repeat=end + 1)):
+        reached = any(g[path[i]] and f[path[:i]].all() for i in range(start, end + 1))
+        if reached or (operator == "W" and f[path].all()):
+            expected[path[0]] += matrix[path[:-1], path[1:]].prod()
+    result = check(f"f {operator}[{start},{end}] g", model=Kripke(matrix, {"f": f, "g": g}))
+    assert result.states.probability.to_numpy() == pytest.approx(expected, abs=1e-14)

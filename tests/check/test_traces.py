@@ -196,13 +196,14 @@ def test_rush_hours_on_the_bike_data(shared_data):
     assert result.probability == pytest.approx(0.11638, abs=5e-6)
 
 
-def test_antibiotics_within_an_hour_of_triage(shared_data):
+@pytest.mark.parametrize(("window", "seconds"), [("[0,1h]", (0, 3600)), ("", (1, np.inf))])
+def test_antibiotics_after_triage_to_the_second(shared_data, window, seconds):
     (path,) = (shared_data / "sepsis").glob("*.csv")
     log = pd.read_csv(path, sep=";", keep_default_na=False, parse_dates=["timestamp"])
     triage, given = (
         log[log.activity == name].set_index("case_id").timestamp
         for name in ("ER Sepsis Triage", "IV Antibiotics")
     )
-    in_time = (given - triage).dt.total_seconds().between(0, 3600)
-    result = check("`ER Sepsis Triage` ~>[0,1h] `IV Antibiotics`", path)
+    in_time = (given - triage).dt.total_seconds().between(*seconds)
+    result = check(f"`ER Sepsis Triage` ~>{window} `IV Antibiotics`", path)
     assert (result.support, result.probability) == (len(triage), in_time.sum() / len(triage))

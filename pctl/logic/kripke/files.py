@@ -15,6 +15,7 @@ from pctl.errors import PctlError, did_you_mean
 from pctl.logic.kripke.structure import Kripke, identifier, out_of_range, unbalanced
 
 _ROW = np.dtype([("source", np.int64), ("target", np.int64), ("probability", np.float64)])
+_DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _ROW_HINT = "Each row is: source state, target state, probability as a decimal."
 
 
@@ -90,9 +91,9 @@ def _transitions(file: _File) -> csr_array:
     matrix = csr_array((chances, (sources, targets)), shape=(size, size))
     if fault := unbalanced(matrix):
         state, message = fault
-        raise file.error_in_row(
-            int(np.argmax(sources == state if state in sources else sources > state)), message
-        )
+        # Its first row, or for a state without any, the place where they belong.
+        places = np.flatnonzero(sources == state if state in sources else sources > state)
+        raise file.error_in_row(places[0] if len(places) else len(rows) - 1, message)
     if counts and int(counts[2]) != len(rows):
         raise file.error(first, f"The header promises {counts[2]} transitions, not {len(rows)}.")
     return matrix
@@ -107,9 +108,7 @@ def _rows(file: _File, header_line: int) -> NDArray[np.void]:
             file.path, _ROW, skiprows=header_line, usecols=(0, 1, 2), ndmin=1, encoding="utf-8-sig"
         )
     except ValueError as error:
-        shape = re.compile(
-            r"([+-]?[0-9]{1,18}\s+){2}[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?([\s#]|$)"
-        )
+        shape = re.compile(r"([+-]?[0-9]{1,18}\s+){2}" + _DECIMAL + r"([\s#]|$)")
         rows = islice(file.lines(), 1, None)
         number, line = next((row for row in rows if not shape.match(row[1])), (header_line, error))
         raise file.error(number, f"Cannot read '{line}'.", _ROW_HINT) from error
@@ -152,9 +151,11 @@ def _variables(file: _File, size: int) -> dict[str, NDArray[np.float64] | NDArra
     for number, line in lines:
         word, _, values = line.partition(":")
         state, cells = file.state(number, word, size), values.strip("() ").split(",")
-        if len(cells) != len(names) or not all(re.fullmatch(r"-?\d+|true|false", c) for c in cells):
-            raise file.error(number, f"Expected a whole number or a boolean for each of {header}.")
-        table[state] = [cell == "true" if cell.isalpha() else int(cell) for cell in cells]
+        if len(cells) != len(names) or not all(
+            re.fullmatch(f"{_DECIMAL}|true|false", c) for c in cells
+        ):
+            raise file.error(number, f"Expected a number or a boolean for each of {header}.")
+        table[state] = [cell == "true" if cell.isalpha() else float(cell) for cell in cells]
     for absent in np.flatnonzero(np.isnan(table[:, 0]))[:1]:
         raise file.error(first, f"State {absent} has no row.")
     columns = zip(names, table.T, cells, strict=True)
@@ -169,6 +170,8 @@ def write_model(model: Kripke, path: str | PathLike[str], *, storm: bool = False
     target = Path(path)
     if target.suffix == ".tra":
         texts = {target: _tra(model, storm), target.with_suffix(".lab"): _lab(model, storm)}
+        if model.variables:
+            texts[target.with_suffix(".sta")] = _sta(model)
     elif target.suffix == ".dot":
         texts = {target: _dot(model)}
     elif target.suffix == ".graphml":
@@ -215,6 +218,13 @@ def _lab(model: Kripke, storm: bool) -> list[str]:
     if storm:
         return ["#DECLARATION", " ".join(names), "#END", *rows]
     return [" ".join(f'{key}="{name}"' for key, name in enumerate(names)), *rows]
+
+
+def _sta(model: Kripke) -> list[str]:
+    rows = zip(*(values.tolist() for values in model.variables.values()), strict=True)
+    cells = (",".join(str(cell).lower().removesuffix(".0") for cell in row) for row in rows)
+    header = ",".join(map(identifier, model.variables))
+    return [f"({header})", *(f"{state}:({row})" for state, row in enumerate(cells))]
 
 
 def _dot(model: Kripke) -> list[str]:
