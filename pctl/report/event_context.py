@@ -57,8 +57,10 @@ def event_context(explainer: Explainer, selection: Selection) -> dict[str, Any]:
     firsts = rows[rows["rank"] == 1].sort_values("step", kind="stable")
     # One event for each way of coming about says more than the earliest few.
     ways = firsts.groupby(["effect", "cause"], dropna=False)
-    order = pd.DataFrame({"repeat": ways.cumcount(), "rarity": -ways["step"].transform("size")})
-    told = firsts[firsts.index.isin(order.sort_values(["repeat", "rarity"]).index[:MOST_TOLD])]
+    order = firsts.assign(
+        repeat=ways.cumcount(), open=firsts["cause"].isna(), rarity=-ways["step"].transform("size")
+    ).sort_values(["repeat", "open", "rarity"])
+    told = firsts[firsts.index.isin(order.index[:MOST_TOLD])]
     events = [EventView(explainer, rows[rows["number"] == number]) for number in told["number"]]
     busiest = firsts["effect"].value_counts().index[:MOST_LANES]
     summary = summarize(rows)

@@ -50,7 +50,7 @@ class RelationView:
         return sentences.evidence(self._row)
 
     def lag_profile(self) -> Figure | None:
-        return self.profile and lag_profile(self.profile, self._clock)
+        return lag_profile(self.profile, self._clock) if self.profile else None
 
     def level(self, value: float) -> str:
         """A baseline or probability: a percentage, or a mean in the effect's unit."""

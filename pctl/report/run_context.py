@@ -11,7 +11,7 @@ from pctl.causes.graph import causal_graph
 from pctl.causes.graph_formats import mermaid
 from pctl.report import formats
 from pctl.report.advice import advice
-from pctl.report.arrows import MOST_ARROWS, arrows_of
+from pctl.report.arrows import arrows_of
 from pctl.report.explanation_text import moment
 from pctl.report.profiles import profiles_of
 from pctl.report.relation_view import RelationView
@@ -41,7 +41,10 @@ def run_context(run: StoredRun) -> dict[str, Any]:
 
     explained = set(findings["effect"])
     arrows = arrows_of(findings, run.propositions(), run.clock)
-    drawn = findings.head(MOST_ARROWS)
+
+    def diagram(limit: int) -> str:
+        return mermaid(causal_graph(findings.head(limit), run.clock, "summary", "proposition"))
+
     return {
         **data_context(run),
         "title": f"What leads to what in {data_name(run)}",
@@ -58,8 +61,7 @@ def run_context(run: StoredRun) -> dict[str, Any]:
             for method, rows in crosschecks.groupby("method", sort=False)
         },
         "arrows": arrows,
-        "mermaid": mermaid(causal_graph(drawn, run.clock, "summary", "proposition")),
-        "mermaid_findings": len(drawn),
+        "mermaid": diagram,
     }
 
 

@@ -102,7 +102,7 @@ def _stretches(
     if name not in propositions:  # a novel cause may be a change of state
         return [], []
     planes, last = propositions[name].planes, event["position"]
-    positions = np.arange(max(last - span, axis.starts[axis.entity_at(last)]), last + 1)
+    positions = np.arange(max(last - span, int(axis.starts[axis.entity_at(last)])), last + 1)
 
     def runs(chosen: np.ndarray) -> list[Stretch]:
         firsts, lasts = map(np.unique, run_edges(positions[chosen]))

@@ -21,8 +21,9 @@ _LINES: dict[str, tuple[str, Any]] = {
     "depends": (style.PURPLE, (0, (5, 1.5, 1, 1.5))),
     "tied": (style.GREY, (0, (1, 1.6))),
 }
+_LOOPS = {"raises": "raises", "lowers": "lowers", "depends": "affects", "tied": "may affect"}
 _HEAD = 6.5
-_MARGIN = 14.0
+_MARGIN = 4.0
 
 
 @style.styled()
@@ -30,7 +31,8 @@ def causal_graph(arrows: Sequence[Arrow]) -> Figure:
     """Draw arrows, given strongest first. Each artist's `gid` names the boxes it belongs to."""
     names = list(dict.fromkeys(name for arrow in arrows for name in (arrow.cause, arrow.effect)))
     number = {name: index for index, name in enumerate(names)}
-    texts = [style.label(name, 18) for name in names]
+    loops = {a.cause: f"\n↻ {_LOOPS[a.kind]} itself" for a in arrows if a.cause == a.effect}
+    texts = [style.label(name, 18) + loops.get(name, "") for name in names]
     boxes = [(max(w + 16, 30), h + 12) for w, h in map(style.extent, texts)]
     between = [arrow for arrow in arrows if arrow.cause != arrow.effect]
     edges = [(number[arrow.cause], number[arrow.effect]) for arrow in between]
@@ -51,14 +53,8 @@ def causal_graph(arrows: Sequence[Arrow]) -> Figure:
             behind = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
             centre = placed.label_centres[index]
             _write(axes, centre, arrow.delay, gid, bbox=behind, size=style.SMALL_FONT_SIZE)
-    for arrow in arrows:
-        if arrow.cause == arrow.effect:
-            u = number[arrow.cause]
-            corner = placed.centres[u] + np.multiply(boxes[u], (0.5, -0.5))
-            loop = corner + np.array([(-4, 0), (-2, -16), (-18, -18), (-18, -_HEAD), (-18, 0)])
-            _draw_arrow(axes, loop, arrow, f"link-{u}-{u}")
 
-    caused = {arrow.effect for arrow in between}
+    caused = {arrow.effect for arrow in arrows}
     for index, (name, (w, h)) in enumerate(zip(names, boxes, strict=True)):
         x, y = placed.centres[index]
         box = FancyBboxPatch((x - w / 2, y - h / 2), w, h, "round,pad=0,rounding_size=5")

@@ -21,7 +21,8 @@ def lag_profile(profile: Profile, clock: Clock) -> Figure:
     edges = (lags[:, None] + [-half, half]).ravel()
     heights = np.column_stack([np.nan_to_num(profile.heights), np.zeros(last)]).ravel()[:-1]
     axes.stairs(heights, edges, fill=True, color=style.BLUE, lw=0, label="effect at this delay")
-    axes.plot(lags, profile.weights, color=style.ORANGE, lw=1.8, label="fitted weight")
+    line = {"color": style.ORANGE, "lw": 1.5, "ls": "-" if profile.fitted else (0, (2.5, 1))}
+    axes.stairs(profile.weights, np.arange(last + 1) + 0.5, baseline=None, label="weight", **line)
 
     unit = style.mark_delays(axes, clock, last)
     axes.set_yticks([0, 1], ["0", "peak"])

@@ -29,6 +29,8 @@ _SETTINGS: dict[Any, Any] = {
     "text.color": INK,
     "font.family": "DejaVu Sans",
     "font.size": FONT_SIZE,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "figure.facecolor": "white",
     "axes.facecolor": "white",
     "axes.grid": False,
@@ -72,7 +74,7 @@ class Chart(Figure):
 
 def canvas(width: float, height: float) -> Figure:
     """An empty figure. Charts set their own margins: a layout engine would draw them twice."""
-    return Chart(figsize=(width / 72, height / 72), dpi=144, layout="none")
+    return Chart(figsize=(width / 72, height / 72), dpi=144)
 
 
 def margins(figure: Figure, left: float, bottom: float, right: float, top: float) -> Any:
