@@ -1,17 +1,10 @@
-"""Write the files that commands make."""
+"""Write files without replacing what a user has edited."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
+from pctl.api.files import write_text
 from pctl.errors import PctlError
-
-
-def write_text(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
-    except OSError as error:
-        raise PctlError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def write_unless_edited(texts: Mapping[Path, str], hint: str) -> None:

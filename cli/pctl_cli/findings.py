@@ -9,6 +9,7 @@ import pandas as pd
 
 from pctl.api.analysis import Analysis
 from pctl.causes.findings import FOUND, Verdict
+from pctl.report.selection import leading, notable
 from pctl.report.sentences import counted, evidence, listed, percent, sentence
 from pctl_cli import output
 from pctl_cli.options import DEFAULT_DB
@@ -52,11 +53,7 @@ def show_summary(analysis: Analysis, db: Path, everything: bool = False) -> None
 
 def show_relations(analysis: Analysis, relations: pd.DataFrame, limit: int, more: str) -> None:
     """At most `limit` relations (0 for all), with each effect's strongest before any one's next."""
-    shown = relations
-    if 0 < limit < len(relations):
-        order = pd.DataFrame({"rejected": ~relations["verdict"].isin(FOUND)})
-        order["place"] = relations.groupby("effect").cumcount()
-        shown = relations.loc[order.sort_values(["rejected", "place"]).index[:limit]].sort_index()
+    shown = leading(relations, limit) if limit else relations
     totals = Counter(relations["effect"])
     for effect, group in shown.groupby("effect", sort=False):
         line()
@@ -93,18 +90,7 @@ def command_line(name: str, db: Path, *words: str) -> str:
 
 
 def _show_rejected(analysis: Analysis, rejected: pd.DataFrame, db: Path) -> None:
-    """What the user asked to test, then the false causes that look most like true ones."""
-    asked = rejected[rejected["statement"] == "test"]
-    spurious = rejected[(rejected["statement"] != "test") & (rejected["verdict"] == "spurious")]
-    # Roughly a z-score of the raw difference. Means have units of their own, so they are relative.
-    rise = (spurious["probability"] - spurious["baseline"]).abs()
-    scale = (spurious["probability"].abs() + spurious["baseline"].abs()) ** (
-        0.5 + 0.5 * spurious["numeric"]
-    )
-    tempting = spurious.loc[(rise / scale * spurious["support"] ** 0.5).nlargest(REJECTED).index]
-    shown = pd.concat([asked.head(AFTER_A_RUN), tempting]).drop_duplicates(
-        ["cause", "effect", "window_start", "window_end"]
-    )
+    shown = notable(rejected, AFTER_A_RUN, REJECTED)
     if len(shown):
         line()
         line("Not found to be causes", bold=True)
@@ -130,10 +116,13 @@ def _show_checks(checks: pd.DataFrame) -> None:
         line()
         line("Checks", bold=True)
     for check in checks.itertuples():
-        share = "no step to count" if pd.isna(check.probability) else percent(check.probability, 1)
-        verdict = {True: "holds, ", False: "fails, ", None: ""}[check.holds]
-        steps = f" of {counted(check.support, 'step')}" if check.support else ""
-        line(f"  {check.formula}: {verdict}{share}{steps}")
+        answer = [{True: "holds", False: "fails", None: ""}[check.holds]]
+        if pd.notna(check.probability):
+            steps = f" of {counted(check.support, 'step')}" if check.support else ""
+            answer.append(percent(check.probability, 1) + steps)
+        line(f"  {check.formula}: {', '.join(filter(None, answer)) or 'no answer'}")
+        if check.note:
+            line(f"    {check.note}", dim=True)
 
 
 def _agreement(row: Any) -> str:

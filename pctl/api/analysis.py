@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
+from pctl.api import crosschecking, explaining, reporting
 from pctl.api.opened import Opened
 from pctl.causes.findings import FOUND
 from pctl.errors import PctlError, did_you_mean
@@ -18,6 +19,14 @@ if TYPE_CHECKING:
 
 class Analysis(Opened):
     """One run. `pctl.run`, `pctl.discover` and `pctl.load` return it."""
+
+    explain = explaining.explain
+    chain = explaining.chain
+    explanation_summary = explaining.explanation_summary
+    crosscheck = crosschecking.crosscheck
+    report = reporting.report
+    charts = property(reporting.charts)
+    _repr_html_ = reporting.notebook_html
 
     @property
     def rules(self) -> str:

@@ -11,7 +11,7 @@ from pctl.causes.findings import Relation, Verdict
 from pctl.data import bits
 from pctl.data.axis import Axis
 from pctl.data.clock import Clock
-from pctl.logic.check import CheckResult
+from pctl.logic.answer import CheckResult
 from pctl.logic.planes import Planes
 from pctl.logic.study import Bin, Proposition, Traces
 from pctl.store import stored_run, tables

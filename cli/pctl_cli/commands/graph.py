@@ -30,9 +30,9 @@ def command(
 ) -> None:
     """Write the findings of a stored run as a graph."""
     from pctl.api.analysis import load
+    from pctl.api.files import write_text
     from pctl.causes.graph_formats import WRITERS
     from pctl.errors import PctlError
-    from pctl_cli.files import write_text
 
     write = WRITERS[format or _SUFFIXES.get(file.suffix.lower() if file else "", "dot")]
     text = write(load(db, run).graph(kind, level))
