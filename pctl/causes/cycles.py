@@ -1,0 +1,112 @@
+"""Cycles that the calendar does not know: shifts, scheduled jobs, days in data without dates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pctl.causes.context import Context, Cycle
+from pctl.causes.design import Design
+from pctl.causes.series import Values, evenly
+from pctl.data import bits
+
+_LONGEST_SAMPLE = 1 << 15
+_MOST_SERIES = 24
+_NEIGHBOURS = 16
+_FEWEST_TURNS = 8
+
+
+def with_found_cycles(context: Context, design: Design) -> Context:
+    """Add the cycles that show as sharp lines in the spectra of two or more variables."""
+    samples = _samples(design)
+    if not samples or samples[0].shape[1] < 4 * _NEIGHBOURS or len(samples[0]) < 2:
+        return context
+    size = samples[0].shape[1]
+    power = np.mean([_relative_power(sample) for sample in samples], axis=0)
+    # Noise exceeds x with chance exp(-x) in one trace, and far less often in a mean over several.
+    threshold = 1 + np.log(size * len(power) ** 2) / 2 / len(samples) ** 0.7
+    second, total = np.partition(power, -2, axis=0)[-2], power.mean(axis=0)
+    shared = (second > 1.5 * threshold) | (total > 1 + 2.5 * threshold / len(power) ** 0.6)
+    shared[:_FEWEST_TURNS] = False
+    lines = np.flatnonzero(shared & (total >= np.roll(total, 1)) & (total >= np.roll(total, -1)))
+    for cycle in context.cycles:
+        period = cycle.period / (design.axis.clock.seconds or 1)
+        resolved = cycle.size >= period or lines * period / size <= cycle.size / 6
+        lines = lines[~(_are_harmonics(lines, size, period) & resolved)]
+    cycles: list[Cycle] = []
+    while len(lines) and len(cycles) < 2:
+        period = _period(samples[0], lines, total[lines])
+        cells = int(period) if period.is_integer() and period <= size / 12 else min(48, size // 24)
+        if period > 96:
+            cells = min(cells, max(24, int(design.axis.size**0.5 / 3)))
+        cycles.append(Cycle(f"a cycle of {period:.4g} steps", period, cells, False))
+        lines = lines[~_are_harmonics(lines, size, period)]
+    return replace(context, cycles=(*context.cycles, *cycles))
+
+
+def _samples(design: Design) -> list[Values]:
+    """Equally long stretches without folds, of one series for each of some variables."""
+    axis = design.axis
+    starts = np.sort(np.concatenate([axis.starts, axis.folds + 1]))
+    lengths = np.sort(np.concatenate([axis.stops, axis.folds])) - starts
+    longest = np.argsort(-lengths)[:16]
+    longest = longest[lengths[longest] * 2 > lengths.max()]
+    longest = longest[: max(1, _LONGEST_SAMPLE // lengths.max())]
+    size = _smooth_size(min(int(lengths[longest].min()), _LONGEST_SAMPLE))
+    chosen = np.unique(design.groups, return_index=True)[1]
+    chosen = chosen[evenly(len(chosen), _MOST_SERIES)]
+    return [np.array([_stretch(design, one, s, size) for one in chosen]) for s in starts[longest]]
+
+
+def _stretch(design: Design, series: int, start: int, size: int) -> Values:
+    if not design.is_flag(series):
+        return design.levels[series - len(design.flags)].take(slice(start, start + size))
+    words = design.flags[series].words[start >> 6 :]
+    return bits.unpack(words, start % 64 + size)[-size:].astype(np.float64)
+
+
+def _smooth_size(size: int) -> int:
+    """The longest length up to `size` whose Fourier transform is quick."""
+    odd = {3**a * 5**b for a in range(4) for b in range(5)}
+    return max((n << (size // n).bit_length() - 1 for n in odd if n <= size), default=0)
+
+
+def _relative_power(sample: Values) -> Values:
+    """Each spectrum over its own local level, so that noise of any colour has mean 1."""
+    # Differences flatten the steep spectrum of a trend or a random walk.
+    spectrum = np.fft.rfft(np.diff(sample, prepend=sample[:, -1:]).astype(np.float32))[:, 1:]
+    power = spectrum.real**2 + spectrum.imag**2
+    blocks = power.shape[1] // (2 * _NEIGHBOURS)
+    edges = np.linspace(0, power.shape[1], blocks + 1).astype(int)
+    # Differencing tilts white noise instead, so the first block is judged on the series itself.
+    tilt = np.sin(np.pi * np.arange(1, edges[1] + 1) / sample.shape[1]) ** 2
+    head = power[:, : edges[1]]
+    untilted = head / tilt
+    is_white = untilted[:, : edges[1] // 2].mean(1) < 30 * untilted[:, edges[1] // 2 :].mean(1)
+    head[is_white] = untilted[is_white]
+    logs = np.add.reduceat(np.log(power + 1e-12), edges[:-1], axis=1) / np.diff(edges)
+    level = np.repeat(np.exp(logs + np.euler_gamma), np.diff(edges), axis=1)
+    return np.pad(power / (level + 1e-6 * power.mean(axis=1, keepdims=True)), ((0, 0), (1, 0)))
+
+
+def _are_harmonics(lines: np.ndarray, size: int, period: float) -> np.ndarray:
+    turns = size / period
+    return np.abs(lines - np.maximum(np.round(lines / turns), 1) * turns) <= 1.5
+
+
+def _period(sample: Values, lines: np.ndarray, strengths: Values) -> float:
+    """The period of the strongest line, or the multiple of it that takes in the most others."""
+    size = sample.shape[1]
+    nearby = lines[strengths.argmax()] + np.linspace(-0.6, 0.6, 25)
+    centred = sample - sample.mean(axis=1, keepdims=True)
+    angles = np.outer(np.arange(size), 2 * np.pi * nearby / size).astype(np.float32)
+    power = (centred @ np.cos(angles)) ** 2 + (centred @ np.sin(angles)) ** 2
+    turns = nearby[(power.T / (centred.var(axis=1) + 1e-12)).sum(axis=1).argmax()]
+    best, best_strength = size / turns, 0.0
+    for multiple in range(1, max(2, min(64, int(turns / _FEWEST_TURNS) + 1))):
+        period = multiple * size / turns
+        if abs(multiple * size / round(period) - turns) <= 0.2:
+            period = round(period)
+        strength = strengths[_are_harmonics(lines, size, period)].sum()
+        if strength > 1.25 * best_strength:
+            best, best_strength = period, strength
+    return float(best)

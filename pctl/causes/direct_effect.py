@@ -1,0 +1,142 @@
+"""One term's coefficient with its rivals held fixed, and how sure it is, from a sample of steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pctl.causes.hypotheses import Estimate
+from pctl.causes.sample import Sample
+from pctl.causes.series import Values
+from pctl.causes.tails import saddlepoint_root, t_for_interval, z_of_t
+from pctl.data.axis import Indices
+
+_FEWEST_SPARE_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Slope:
+    value: float
+    error: float
+    freedom: float
+    bunching: float
+    """How many times larger its variance is than if all steps were independent."""
+
+    @property
+    def z(self) -> float:
+        return z_of_t(self.value / self.error, self.freedom) if self.error > 0 else 0.0
+
+    def estimate(self) -> Estimate:
+        margin = t_for_interval(self.freedom) * self.error
+        return Estimate(self.value, self.value - margin, self.value + margin)
+
+
+NO_SLOPE = Slope(np.nan, np.nan, 1.0, 1.0)
+
+
+class Adjustment:
+    """The steps in `keep` of a sample, with the columns `rivals` held fixed.
+
+    Errors allow for unequal variances, and for any dependence between steps of one block.
+    """
+
+    def __init__(
+        self, sample: Sample, rivals: list[int], keep: NDArray[np.bool_], blocks: Indices
+    ) -> None:
+        self._sample, self._rivals, self._blocks = sample, rivals, blocks
+        self._weights = sample.weights * keep
+        self._gram = sample.gram_within(keep)
+        self._spare = self._weights.sum() - len(rivals) - sample.context_size * keep.mean()
+        self._residuals: dict[int, Values] = {}
+
+    def slope(self, term: int, effect: int) -> Slope:
+        cause, outcome = self._residual(term), self._residual(effect)
+        leverage = np.bincount(self._blocks, self._weights * cause * cause)
+        information = leverage.sum()
+        if information < 1e-7 * self._sample.scale[term] ** 2 or self._spare < _FEWEST_SPARE_ROWS:
+            return NO_SLOPE
+        value = (self._weights * cause) @ outcome / information
+        scores = self._weights * cause * (outcome - value * cause)
+        by_block = np.bincount(self._blocks, scores) ** 2
+        leverage /= information
+        variance = (by_block / (1 - leverage).clip(1e-3)).sum() * self._weights.sum() / self._spare
+        # A perfect fit is still one sample of so many steps.
+        variance += (value * information / self._weights.sum()) ** 2
+        freedom = min(max(1 / (leverage @ leverage) - 1, 1.0), self._spare)
+        bunching = by_block.sum() / max(scores @ scores, 1e-300)
+        return Slope(float(value), float(variance**0.5 / information), freedom, max(bunching, 1))
+
+    def event_z(self, term: int, sharpen: bool) -> float:
+        """The z score of a term for a 0/1 effect, from the exact spread of its score under the null.
+
+        With `sharpen`, steps at which the rivals already make the effect likely count for less.
+        """
+        sample, weights = self._sample, self._weights
+        linear = sample.outcome - self._residual(sample.EFFECT)
+        curve = _Curve(linear, weights, sample.outcome)
+        chances = curve.chances()
+        loads = self._residual(term)
+        if sharpen:
+            mix = sample.solve(self._gram, self._rivals, [sample.EFFECT])[0]
+            mix[sample.EFFECT] = 0
+            rate = curve.rate
+            from_rivals = (rate - mix @ sample.columns).clip(rate / 2, 0.5)
+            precision = 1 / (from_rivals * (1 - from_rivals))
+            gram = (sample.columns * (weights * precision)) @ sample.columns.T
+            loads = sample.solve(gram, self._rivals, [term])[0] @ sample.columns * precision
+        loads = loads - curve.fit(loads)
+        score = (weights * loads) @ (sample.outcome - curve.fit(sample.outcome))
+        return saddlepoint_root(score, loads, chances, weights)
+
+    def _residual(self, column: int) -> Values:
+        if column not in self._residuals:
+            mix = self._sample.solve(self._gram, self._rivals, [column])[0]
+            self._residuals[column] = mix @ self._sample.columns
+        return self._residuals[column]
+
+
+class _Curve:
+    """Broken-line fits on a linear prediction of a chance.
+
+    Chances saturate and multiply where the linear model adds. What it gets wrong that way would
+    be credited to any proxy of the true causes.
+    """
+
+    def __init__(self, linear: Values, weights: Values, outcome: Values) -> None:
+        self._weights, self._outcome = weights, outcome
+        self.rate = rate = float(weights @ outcome / weights.sum())
+        inner = [0, rate / 2, rate, *(rate * 2.5 ** np.arange(1, 16)), 0.25, 0.5, 0.75, 1]
+        low, high = linear.min(), linear.max() + 1e-12
+        knots = np.unique([low, *(knot for knot in inner if low < knot < min(high, 1.01)), high])
+        place = np.interp(linear, knots, np.arange(len(knots)))
+        self._left = np.minimum(place.astype(np.int64), len(knots) - 2)
+        self._right_share = place - self._left
+        self._size = len(knots)
+        right, left = self._right_share, 1 - self._right_share
+        shared = np.bincount(self._left, weights * left * right, self._size - 1)
+        self._mass = self._sums(np.ones(len(linear)))
+        own = self._mass - np.append(shared, 0) - np.append(0, shared) + 1e-9
+        self._normal = np.diag(own) + np.diag(shared, 1) + np.diag(shared, -1)
+
+    def fit(self, values: Values) -> Values:
+        return self._line(np.linalg.solve(self._normal, self._sums(values)))
+
+    def chances(self) -> Values:
+        """Local means, drawn away from 0 and 1 as far as the steps near each knot leave open."""
+        return self._line(
+            (self._sums(self._outcome) + 0.5) / (self._mass + 0.5 / self.rate_or_even)
+        )
+
+    @property
+    def rate_or_even(self) -> float:
+        return min(max(self.rate, 1e-12), 1 - 1e-12)
+
+    def _sums(self, values: Values) -> Values:
+        weighted = self._weights * values
+        right = np.bincount(self._left, weighted * self._right_share, self._size - 1)
+        return np.append(np.bincount(self._left, weighted, self._size - 1) - right, 0) + np.append(
+            0, right
+        )
+
+    def _line(self, heights: Values) -> Values:
+        return heights[self._left] + np.diff(heights)[self._left] * self._right_share  # type: ignore[no-any-return]

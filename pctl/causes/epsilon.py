@@ -1,0 +1,70 @@
+"""Average causal significance (Kleinberg and Mishra 2009).
+
+With C(t) = once[r,s] c, and X(t) the same for each other prima facie cause x in its own window,
+epsilon is the mean over x of P(e | C and X) - P(e | not C and X).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pctl.causes.series import Values
+from pctl.data import bits
+from pctl.data.axis import Axis
+from pctl.logic.kernels import cross_counts
+from pctl.logic.planes import Planes
+from pctl.logic.study import Measure
+
+_VALUES_AT_ONCE = 2_000_000
+
+
+class Significance:
+    """Epsilon for the causes of one effect. `rivals` are each X with the name of its x."""
+
+    def __init__(
+        self, effect: Planes | Measure, rivals: Sequence[tuple[str, Planes]], axis: Axis
+    ) -> None:
+        self._axis, self._effect = axis, effect
+        self._names = np.array([name for name, _ in rivals], object)
+        known = (
+            effect.known if isinstance(effect, Planes) else bits.pack(np.isfinite(effect.values))
+        )
+        # The last row holds no rival fixed, for a cause that has none left.
+        self._given = np.array([*(planes.value for _, planes in rivals), axis.inside]) & known
+        if isinstance(effect, Planes):
+            self._given = np.vstack([self._given, self._given & effect.value])
+
+    def of(self, names: Sequence[str], true: bits.Words, false: bits.Words) -> Values:
+        """Epsilon for each row of the planes of C. `names` says which cause each row is."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            differences = self._means(true) - self._means(false)
+        usable = np.isfinite(differences[:, :-1]) & (
+            np.array(names, object)[:, None] != self._names
+        )
+        total, count = np.where(usable, differences[:, :-1], 0).sum(axis=1), usable.sum(axis=1)
+        return np.where(count > 0, total / np.maximum(count, 1), differences[:, -1])
+
+    def _means(self, steps: bits.Words) -> Values:
+        """[row, rival]: the mean of the effect over the steps of the row at which X holds."""
+        axis, counts = self._axis, cross_counts(steps, self._given).astype(np.float64)
+        if len(axis.folds):
+            counts += (bits.at(steps, axis.folds) * axis.folded.astype(float)) @ bits.at(
+                self._given, axis.folds
+            ).T
+        if isinstance(self._effect, Planes):
+            counts, sums = np.split(counts, 2, axis=1)
+            return sums / counts  # type: ignore[no-any-return]
+        return self._sums(steps, self._effect) / np.where(counts > 0, counts, np.nan)
+
+    def _sums(self, steps: bits.Words, effect: Measure) -> Values:
+        axis, sums = self._axis, np.zeros((len(steps), len(self._given)))
+        values = np.nan_to_num(np.asarray(effect.values, np.float64), posinf=0, neginf=0)
+        values[axis.folds] *= 1 + axis.folded
+        stride = max(1, _VALUES_AT_ONCE // 64 // (len(steps) + len(self._given)))
+        for word in range(0, steps.shape[1], stride):
+            part = values[64 * word : 64 * (word + stride)]
+            rows, given = (
+                bits.unpack(w[:, word : word + stride], len(part)) for w in (steps, self._given)
+            )
+            sums += rows.astype(np.float64) @ (given * part).T
+        return sums

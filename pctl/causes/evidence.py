@@ -1,0 +1,220 @@
+"""What the regression says about each pair that deserves a closer look."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pctl.causes.design import Design
+from pctl.causes.fairness import Court
+from pctl.causes.questions import Question, forbidden_pairs
+from pctl.causes.rivalry import EVIDENT, Contest, Standing, Unit, compete
+from pctl.causes.series import Values, evenly
+from pctl.causes.tails import LEVEL, z_of_tail
+from pctl.causes.windows import Pairs, strongest_normal_z
+from pctl.data.axis import Indices
+
+Mask = NDArray[np.bool_]
+
+_FEWEST_FOR_A_NULL = 200
+_SAMPLED_PAIRS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    direct: Pairs
+    """With all rivals and the context held fixed."""
+    plain: Pairs
+    """The same pairs with nothing held fixed."""
+    courts: list[Court]
+    court_of: Indices
+    sampled: Mask
+    """Pairs taken regardless of their scores, as a sample of all that were asked about."""
+    spread: float
+    """How much wider the z scores of unrelated pairs are than a standard normal."""
+    tied: dict[tuple[int, int], list[int]]
+    beaten_by: dict[tuple[int, int], list[int]]
+    """From a series and an effect to other series."""
+
+    @cached_property
+    def strongest(self) -> tuple[Indices, Indices, Values]:
+        """The best window of each direct pair over all lags, and its z score."""
+        return self.direct.best(np.arange(len(self.direct)), 0, self.direct.score.shape[1] - 1)
+
+
+def gather(courts: list[Court], questions: list[Question]) -> Evidence:
+    moments, design = courts[0].regression.moments, courts[0].regression.design
+    asked = np.any([question.pairs for question in questions], axis=0)
+    sampled = np.zeros((len(design.series), len(design.effects)), bool)
+    sources, effects = (axis[evenly(len(axis), _SAMPLED_PAIRS)] for axis in np.nonzero(asked))
+    sampled[[design.index[design.sources[source].name] for source in sources], effects] = True
+    wanted = sampled.copy()
+    for question in questions:
+        if not question.is_search:
+            wanted |= question.pairs[design.source_of]
+    passable = float(z_of_tail(LEVEL / min(question.windows for question in questions))) - 0.3
+    by_chance = moments.variance_by_chance()
+    plainly = strongest_normal_z(moments.own[:, 1:, 1:], moments.score, moments.floor)
+    wanted |= plainly > passable * np.sqrt(by_chance)
+
+    scorings = [_Scoring(court, design) for court in courts]
+    spread = scorings[0].null_spread()
+    contests = _Contests(design, questions, spread)
+    parts = [scoring.pairs(wanted, passable, contests) for scoring in scorings]
+    direct = Pairs.joined(parts)
+    series, effect = direct.series, direct.effect
+    plain = moments.pairs(
+        series,
+        effect,
+        moments.own[series, 1:, 1:],
+        moments.score[series, :, effect],
+        by_chance[series, effect],
+    )
+    court_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    return Evidence(
+        direct,
+        plain,
+        courts,
+        court_of,
+        sampled[series, effect],
+        spread,
+        contests.tied,
+        contests.beaten_by,
+    )
+
+
+class _Scoring:
+    """Each series' information and scores in one court, given every other cluster."""
+
+    def __init__(self, court: Court, design: Design) -> None:
+        self.court, self.design, bands = court, design, len(design.bands)
+        self.information = np.zeros((len(design.series), bands, bands))
+        self.score = np.zeros((len(design.series), bands, len(design.effects)))
+        self.crowded = []
+        for members, information, score in court.regression.partialled():
+            places = np.arange(len(members))
+            blocks = information.reshape(len(members), bands, len(members), bands)
+            self.information[members] = blocks[places, :, places]
+            self.score[members] = score.reshape(len(members), bands, -1)
+            if len(members) > 1 and court.pairs[members].any():
+                self.crowded.append((members, information, score))
+
+    def null_spread(self) -> float:
+        """Hidden common drivers widen every z score. Most single lags are null, and show how much."""
+        design, regression = self.design, self.court.regression
+        leading = np.array([design.index[source.name] for source in design.sources])
+        floor = regression.moments.floor[leading, None]
+        precision = np.linalg.inv(
+            self.information[leading] + 1e-3 * floor[:, :, None] * np.eye(len(design.bands))
+        )
+        variances = np.diagonal(precision, axis1=1, axis2=2)
+        telling = (variances > 0) & (variances * floor < 1)
+        z = (
+            precision
+            @ self.score[leading]
+            / np.sqrt(np.abs(variances)[:, :, None] * regression.variance)
+        )
+        foreign = regression.clusters[leading, None] != regression.clusters[design.effects]
+        z = z[telling[:, :, None] & (foreign & self.court.pairs[leading])[:, None]]
+        if len(z) <= _FEWEST_FOR_A_NULL:
+            return 1.0
+        low, high = np.quantile(z[evenly(len(z), 50_000)], [0.25, 0.75])
+        return max(1.0, float(high - low) / 1.349)
+
+    def pairs(self, wanted: Mask, passable: float, contests: "_Contests") -> Pairs:
+        regression = self.court.regression
+        floor = regression.moments.floor
+        z = strongest_normal_z(self.information, self.score, floor) / np.sqrt(regression.variance)
+        settled = {}
+        for members, information, score in self.crowded:
+            for effect in contests.effects_to_settle(members, z[members]):
+                variance = regression.variance[effect] * contests.spread**2
+                contest = Contest(
+                    information / variance,
+                    score[:, effect] / variance,
+                    floor[members] / variance,
+                    len(self.design.bands),
+                )
+                for series, own in contests.settle(contest, members, effect, self.court.pairs):
+                    settled[series, effect] = (own[0] * variance, own[1] * variance)
+        keep = wanted | (z > passable)
+        for pair in settled:
+            keep[pair] = True
+        series, effect = np.nonzero(keep & self.court.pairs)
+        information, score = self.information[series], self.score[series, :, effect]
+        if settled:
+            for row, pair in enumerate(zip(series.tolist(), effect.tolist(), strict=True)):
+                if pair in settled:
+                    information[row], score[row] = settled[pair]
+        return regression.moments.pairs(
+            series, effect, information, score, regression.variance[effect]
+        )
+
+
+@dataclass
+class _Contests:
+    """Twin variables compete first, and then the propositions on each variable."""
+
+    design: Design
+    questions: list[Question]
+    spread: float
+    tied: dict[tuple[int, int], list[int]] = field(default_factory=dict)
+    beaten_by: dict[tuple[int, int], list[int]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        design = self.design
+        self._forbidden = forbidden_pairs(design)[design.source_of]
+        self._asked, self._searched = np.zeros((2, *self._forbidden.shape), bool)
+        for question in self.questions:
+            self._asked |= question.pairs[design.source_of]
+            self._searched |= question.pairs[design.source_of] & question.is_search
+        self._searched[[len(design.sources[s].series) > 1 for s in design.source_of]] = False
+        self._searched[len(design.flags) :] = False
+
+    def effects_to_settle(self, members: Indices, z: Values) -> list[int]:
+        groups, evident = self.design.groups, z > EVIDENT * self.spread
+        if len(set(groups[members])) == 1:
+            return np.flatnonzero((evident & self._searched[members]).sum(axis=0) > 1).tolist()  # type: ignore[no-any-return]
+        holds_effect = np.isin(groups[self.design.effects], groups[members])
+        return np.flatnonzero(evident.any(axis=0) | holds_effect).tolist()  # type: ignore[no-any-return]
+
+    def settle(
+        self, contest: Contest, members: Indices, effect: int, judged: Mask
+    ) -> list[tuple[int, tuple[Values, Values]]]:
+        """The information and scores of each series, given the look-alikes that beat it."""
+        groups = self.design.groups[members]
+        units = {int(g): tuple(np.flatnonzero(groups == g).tolist()) for g in np.unique(groups)}
+        standings = {unit: Standing(contest) for unit in units.values()}
+        if len(units) > 1:
+            own = units.pop(int(self.design.groups[self.design.effects[effect]]), ())
+            contest = contest.given_every_lag(own)
+            barred = [unit for unit in units.values() if self._is_barred(members, unit, effect)]
+            standings = compete(contest, list(units.values()), barred)
+        results = []
+        for unit, standing in standings.items():
+            siblings: list[Unit] = [(p,) for p in unit if self._searched[members[p], effect]]
+            among = compete(standing.contest, siblings) if len(siblings) > 1 else {}
+            for place in unit:
+                if not judged[members[place], effect]:
+                    continue
+                finer = among.get((place,), Standing(standing.contest))
+                pair = (int(members[place]), effect)
+                for record, others in (
+                    (self.tied, standing.tied + finer.tied),
+                    (self.beaten_by, standing.beaten_by + finer.beaten_by),
+                ):
+                    if others:
+                        record[pair] = [int(members[contest.best(other)[1]]) for other in others]
+                results.append((pair[0], finer.contest.of(place)))
+        return results
+
+    def _is_barred(self, members: Indices, unit: Unit, effect: int) -> bool:
+        """Neither a forbidden cause nor a formula over the others that nobody asked about can win."""
+        series = members[list(unit)]
+        asked = self._asked[:, effect]
+        if asked[series].any():
+            return False
+        is_formula = len(self.design.series[series[0]].variables) > 1
+        over_others = is_formula and self.design.overlaps[series[0], asked].any()
+        return bool(over_others or self._forbidden[series, effect].any())

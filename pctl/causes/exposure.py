@@ -1,0 +1,127 @@
+"""The steps that a regression is fitted on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pctl.causes.design import Design
+from pctl.causes.series import Values
+from pctl.data import bits
+from pctl.data.axis import Axis, Indices
+from pctl.logic.temporal import throughout
+
+_MOST_PARTS = 24
+_EVENTS_PER_STRETCH = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Weighted steps: row i is `offsets[i]` steps into the fold, if any, at `positions[i]`."""
+
+    positions: Indices
+    offsets: Indices
+    weights: Values
+
+    @classmethod
+    def at(cls, positions: Indices, weight: float = 1.0) -> "Rows":
+        return cls(positions, np.zeros_like(positions), np.full(len(positions), weight))
+
+    def __add__(self, other: "Rows") -> "Rows":
+        return Rows(
+            np.concatenate([self.positions, other.positions]),
+            np.concatenate([self.offsets, other.offsets]),
+            np.concatenate([self.weights, other.weights]),
+        )
+
+    def __getitem__(self, which: np.ndarray) -> "Rows":
+        return Rows(self.positions[which], self.offsets[which], self.weights[which])
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    mask: bits.Words
+    """The positions in use. Each counts once."""
+    folded: Rows
+    """The steps folded away at those positions, in a few parts each, spread over the fold."""
+    has_silences: bool
+
+    @classmethod
+    def of(cls, design: Design) -> "Exposure":
+        axis = design.axis
+        silent = _silences(design)
+        mask = _with_a_past(design) & ~silent
+        return cls(mask, _folded_rows(axis, mask), bool(silent.any()))
+
+    @cached_property
+    def steps(self) -> float:
+        return bits.count(self.mask) + float(self.folded.weights.sum())
+
+
+def _with_a_past(design: Design) -> bits.Words:
+    axis = design.axis
+    if axis.is_log:
+        # Nothing happened before a trace, and its first step holds an event by construction.
+        return axis.inside & bits.delay(axis.inside, 1)
+    observed = np.zeros_like(axis.inside)
+    for known in {id(one.known): one.known for one in design.series}.values():
+        observed |= known
+    for past in (observed, axis.inside):
+        rows = observed & throughout(past, 1, design.bands.longest)
+        if bits.count(rows) >= 0.8 * bits.count(observed):
+            return rows
+    return observed & bits.delay(axis.inside, 1)
+
+
+def _silences(design: Design) -> bits.Words:
+    """The stretches without any event that are far too long for the pace of the others.
+
+    Events that share their hours of activity would otherwise predict one another. A stretch
+    starts a fixed time after an event, so leaving it out selects on the past alone.
+    """
+    axis, longest = design.axis, design.bands.longest
+    nothing = np.zeros_like(axis.inside)
+    if design.levels and not axis.is_log:
+        return nothing
+    changes = design.words[design.is_rival[: len(design.flags)]]
+    active = np.bitwise_or.reduce(changes, axis=0)
+    if np.array_equal(active, axis.inside) or axis.is_log:
+        # A state that lasts is no activity: only its changes are.
+        active = nothing.copy()
+        for words in changes:
+            active |= words ^ bits.delay(words, 1) if _lasts(words) else words
+    edges = np.concatenate([axis.starts, axis.stops - 1])
+    events = bits.ones(active & axis.inside | bits.from_positions(edges, axis.size))
+    within = np.flatnonzero(np.diff(axis.entity_at(events)) == 0)
+    gaps = np.diff(axis.steps_at(events))[within]
+    if not len(gaps) or gaps.max() <= 2 * longest:
+        return nothing
+    ordered = np.sort(gaps)
+    rank = np.arange(1, len(gaps))
+    pace = np.cumsum(ordered)[:-1] / rank
+    # The longest of n waits at a steady pace is about log n times their mean.
+    too_long = ordered[1:] > np.maximum((np.log(len(gaps)) + 4) * pace, 2 * longest)
+    too_long &= rank >= len(gaps) * (1 - 1 / _EVENTS_PER_STRETCH)
+    if not too_long.any():
+        return nothing
+    first = too_long.argmax()
+    kept = min(max(longest, int(pace[first])), max(longest, axis.reach))
+    before = within[gaps >= ordered[first + 1]]
+    stops = events[before + 1] + 1
+    return bits.from_ranges(np.minimum(events[before] + kept + 1, stops), stops, axis.size)
+
+
+def _lasts(words: bits.Words) -> bool:
+    return 2 * bits.count(words & bits.delay(words, 1)) > bits.count(words)
+
+
+def _folded_rows(axis: Axis, mask: bits.Words) -> Rows:
+    used = bits.at(mask, axis.folds)
+    positions, lengths = axis.folds[used], axis.folded[used]
+    hour = 3600 / axis.clock.seconds if axis.clock.seconds else np.inf
+    parts = np.ceil(lengths / max(hour, lengths.sum() / 100_000, 1)).clip(1, _MOST_PARTS)
+    fold = np.repeat(np.arange(len(parts)), parts.astype(np.int64))
+    part = np.arange(len(fold)) - np.searchsorted(fold, fold)
+    weights = (lengths / parts)[fold]
+    jitter = np.arange(1, len(fold) + 1) * 0.6180339887498949 % 1
+    return Rows(positions[fold], ((part + jitter) * weights).astype(np.int64), weights)

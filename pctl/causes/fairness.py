@@ -1,0 +1,104 @@
+"""The context in which each cause is judged.
+
+`rush`, a function of the time of day, has nothing left once the time of day is held fixed. Such a
+cause is judged in a second regression, without the part of the context that determines it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from pctl.causes.context import DAY, DAY_OF_WEEK, DRIFT, ENTITY, TIME_OF_DAY, WEEK, Context
+from pctl.causes.exposure import Exposure
+from pctl.causes.regression import Regression
+from pctl.causes.series import Values, evenly
+from pctl.data import bits
+from pctl.data.axis import Indices
+
+_FEWEST_ENTITIES = 20
+_DETERMINED, _MOSTLY_TAKEN = 0.002, 0.3
+_SLOW = frozenset([DRIFT])
+
+
+@dataclass(frozen=True, eq=False)
+class Court:
+    """A regression, and the pairs [series, effect] that it judges."""
+
+    regression: Regression
+    pairs: NDArray[np.bool_]
+    released: frozenset[str] = frozenset()
+    """The parts of the context that it leaves out."""
+
+
+def courts(
+    main: Regression, exposure: Exposure, refit: Callable[[Context], Regression]
+) -> list[Court]:
+    design, context = main.design, main.context
+    causes = {design.source_name(name) for query in design.study.queries for name in query.causes}
+    taken = [
+        number
+        for number in np.flatnonzero(main.share_left < _MOSTLY_TAKEN)
+        if design.source_name(design.series[number].name) in causes
+    ]
+    remaining = np.outer(design.is_rival, np.ones(len(design.effects), bool))
+    others = []
+    for released, members in _by_release(main, exposure, taken).items():
+        is_slow = released == _SLOW
+        names = released | {c.name for c in context.cycles if is_slow and not c.on_wall}
+        if not names & set(context.names):
+            continue
+        regression, pairs = refit(context.without(names)), np.zeros_like(remaining)
+        # A season and the drift are rivals: the season wins where the drift then adds nothing.
+        pairs[members] = _adds_nothing(main, regression) if is_slow else True
+        remaining &= ~pairs
+        others.append(Court(regression, pairs, frozenset() if is_slow else released))
+    return [Court(main, remaining), *others]
+
+
+def _by_release(main: Regression, exposure: Exposure, taken: list) -> dict[frozenset[str], list]:
+    if not taken:
+        return {}
+    design = main.design
+    positions = bits.ones(exposure.mask)
+    positions = positions[evenly(len(positions), 50_000)]
+    cells = _cells(main.context, positions)
+    by_release: dict[frozenset[str], list] = {}
+    for number in taken:
+        series = design.series[number]
+        known = bits.at(series.known, positions)
+        values = series.take(positions[known])
+        names = next((names for names, cell in cells if _determines(cell[known], values)), None)
+        if names == {ENTITY} and len(design.axis.starts) < _FEWEST_ENTITIES:
+            continue
+        if names or design.is_flag(number):
+            by_release.setdefault(names or _SLOW, []).append(number)
+    return by_release
+
+
+def _cells(context: Context, positions: Indices) -> list[tuple[frozenset[str], Indices]]:
+    axis, cells = context.axis, []
+    if context.by_entity:
+        cells.append((frozenset([ENTITY]), axis.entity_at(positions)))
+    for cycle in context.cycles:
+        names = {cycle.name}
+        if cycle.on_wall and cycle.period == WEEK and cycle.size > WEEK // DAY:
+            names = {TIME_OF_DAY, DAY_OF_WEEK}
+        cells.append((frozenset(names), cycle.cells(axis, axis.steps_at(positions))))
+    return cells
+
+
+def _determines(cells: Indices, values: Values) -> bool:
+    if not len(values):
+        return False
+    means = np.bincount(cells, values) / np.maximum(np.bincount(cells), 1)
+    return bool(np.var(values - means[cells]) <= _DETERMINED * values.var())
+
+
+def _adds_nothing(full: Regression, reduced: Regression) -> NDArray[np.bool_]:
+    """For each effect, whether an F test finds no need for the context that `reduced` lacks."""
+    extra = max(reduced.freedom - full.freedom, 1)
+    gain = (reduced.variance * reduced.freedom - full.variance * full.freedom) / extra
+    return special.fdtrc(extra, full.freedom, (gain / full.variance).clip(0)) > 0.001  # type: ignore[no-any-return]

@@ -1,0 +1,59 @@
+"""Which pairs of cause and effect each `test` and `find` statement asks about."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pctl.causes.design import Design
+from pctl.logic.study import Query
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    query: Query
+    first: int
+    last: int
+    """The bands that its window covers."""
+    pairs: NDArray[np.bool_]
+    """[source, effect]"""
+
+    @classmethod
+    def of(cls, query: Query, design: Design) -> "Question":
+        sources = {design.source_name(name) for name in query.causes}
+        effects = set(query.effects)
+        pairs = np.outer(
+            [source.name in sources for source in design.sources],
+            [design.series[effect].name in effects for effect in design.effects],
+        ).astype(bool)
+        if query.kind == "find":
+            leading = np.array([source.series[0] for source in design.sources], np.int64)
+            written = {design.source_name(name) for name in query.named}
+            meant = np.array([source.name in written for source in design.sources], bool)[:, None]
+            meant = meant & (design.source_of[design.effects] != np.arange(len(leading))[:, None])
+            pairs &= meant | ~design.overlaps[np.ix_(leading, design.effects)]
+            pairs &= ~forbidden_pairs(design)
+        return cls(query, *design.bands.covering(query.start, query.end), pairs)
+
+    @property
+    def is_search(self) -> bool:
+        return self.query.kind == "find"
+
+    @property
+    def windows(self) -> int:
+        width = self.last - self.first + 1
+        return width * (width + 1) // 2 if self.is_search else 1
+
+
+def forbidden_pairs(design: Design) -> NDArray[np.bool_]:
+    """[source, effect]. A measure is ruled out where all of its bins are."""
+    ruled_out = np.zeros((len(design.sources), len(design.effects)), bool)
+    places = {design.series[effect].name: place for place, effect in enumerate(design.effects)}
+    forbidden = design.study.forbidden
+    for cause, effect in forbidden:
+        series = design.index.get(design.source_name(cause))
+        if series is not None and effect in places:
+            source = design.source_of[series]
+            bins = design.sources[source].bins
+            ruled_out[source, places[effect]] = all((name, effect) in forbidden for name in bins)
+    return ruled_out

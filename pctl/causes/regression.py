@@ -1,0 +1,188 @@
+"""Every effect regressed at once on every series at every lag, and on the context."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from pctl.causes.context import Context
+from pctl.causes.design import Design
+from pctl.causes.gram import Sums
+from pctl.causes.series import Values
+from pctl.causes.windows import Pairs
+from pctl.data.axis import Indices
+
+_RIDGE = 1e-8
+_NOTHING_LEFT = 1e-6
+_TWIN_CORRELATION = 0.97
+_TWIN_TOLERANCE = 0.1
+
+
+class Moments:
+    """The sums of the design about their means, with nothing held fixed."""
+
+    def __init__(self, design: Design, sums: Sums, context: Context, steps: float) -> None:
+        self.design, self.steps, self.products = design, steps, sums.products
+        self.totals = sums.context[: context.parts[0][1]].sum(axis=0)
+        every = np.arange(len(design.series))
+        means = self.totals[:, :, None] * self.totals[:, None, :] / steps
+        self.own = sums.products[every, :, every, :] - means
+        self.squares = np.diagonal(self.own, axis1=1, axis2=2).clip(1e-9)
+        self.floor = _NOTHING_LEFT * self.squares[:, 1:].mean(axis=1)
+        self.memory = (self.own[:, 0, 1] / self.squares[:, 0]).clip(0, 0.999)
+        self.hits = sums.products[:, 1:, design.effects, 0]
+        self.score = self.hits - self.totals[:, 1:, None] * self.totals[design.effects, 0] / steps
+
+    def pairs(
+        self, series: Indices, effect: Indices, information: Values, score: Values, variance: Values
+    ) -> Pairs:
+        """`effect` counts along the design's effects."""
+        target, flags = self.design.effects[effect], len(self.design.flags)
+        rate = np.where((series < flags) & (target < flags), self.totals[target, 0], np.nan)
+        return Pairs(
+            series,
+            effect,
+            information,
+            score,
+            self.floor[series],
+            variance,
+            self.totals[series, 1:],
+            rate / self.steps,
+            self.hits[series, :, effect],
+        )
+
+    def correlation(
+        self, a: int, a_bands: tuple[int, int], b: int, b_bands: tuple[int, int]
+    ) -> float:
+        """Between windows of two series, each given by its first and last band."""
+        one, other = (slice(first + 1, last + 2) for first, last in (a_bands, b_bands))
+        means = self.totals[a, one].sum() * self.totals[b, other].sum() / self.steps
+        spreads = self.own[a, one, one].sum() * self.own[b, other, other].sum()
+        return float((self.products[a, one, b, other].sum() - means) / np.sqrt(max(spreads, 1e-18)))
+
+    def variance_by_chance(self) -> Values:
+        """[series, effect]: the effect's variance, widened as Bartlett's formula has it where both
+        series persist."""
+        shared = np.outer(self.memory, self.memory[self.design.effects])
+        return self.squares[self.design.effects, 0] / self.steps * (1 + shared) / (1 - shared)
+
+
+class Regression:
+    """One factorisation, from which any set of series can be scored given all the others."""
+
+    def __init__(self, moments: Moments, sums: Sums, context: Context) -> None:
+        design = moments.design
+        self.design, self.moments, self.context, self.sums = design, moments, context, sums
+        series, bands = len(design.series), len(design.bands)
+        solve = context.solver(sums.context_products)
+        pasts, presents = sums.context[:, :, 1:].reshape(-1, series * bands), sums.context[:, :, 0]
+        self._past_levels, self._present_levels = solve(pasts), solve(presents)
+        every = np.arange(series)
+        left = sums.products[every, 0, every, 0] - (presents * self._present_levels).sum(axis=0)
+        self.share_left = left / moments.squares[:, 0]
+        """How much of each series' variance the context leaves."""
+
+        self._scale = (design.is_rival[:, None] / np.sqrt(moments.squares[:, 1:])).ravel()
+        gram = sums.products[:, 1:, :, 1:].reshape(series * bands, -1).copy()
+        gram = blas.dgemm(-1.0, pasts.T, self._past_levels, 1.0, gram.T, overwrite_c=True).T
+        gram *= self._scale
+        gram *= self._scale[:, None]
+        crossed = moments.hits.reshape(len(gram), -1)
+        crossed = crossed - pasts.T @ self._present_levels[:, design.effects]
+        crossed *= self._scale[:, None]
+
+        rows = max(moments.steps - np.count_nonzero(sums.context_products.diagonal()), 1)
+        # With nearly as many columns as rows, least squares explains anything. Shrink instead.
+        self._ridge = _RIDGE if 2 * len(gram) < rows else len(gram) / rows
+        twins = self._correlated(gram)
+        own_precision = self._own_precision(gram)
+        self._whitener = self._inverse_factor(gram)
+        whitened = blas.dtrmm(1.0, self._whitener, crossed, lower=True)
+        self._coefficients = blas.dtrmm(1.0, self._whitener, whitened, lower=True, trans_a=True)
+        precision = np.einsum("ij,ij->j", self._whitener, self._whitener)
+        self.clusters = self._merged([*twins, *self._entangled(precision, own_precision)])
+        """The same number for series that are scored together: groups, joined with their twins."""
+
+        self.freedom = max(rows - len(gram) + self._ridge * precision.sum(), 1)
+        explained = (whitened**2).sum(axis=0) + self._ridge * (self._coefficients**2).sum(axis=0)
+        least = _NOTHING_LEFT * moments.squares[design.effects, 0]
+        self.variance = np.maximum(left[design.effects] - explained, least) / self.freedom
+
+    @cached_property
+    def coefficients(self) -> Values:
+        """[series, band, effect]"""
+        return (self._coefficients * self._scale[:, None]).reshape(self.moments.hits.shape)
+
+    @cached_property
+    def context_levels(self) -> Values:
+        """[context column, effect]"""
+        from_pasts = self._past_levels @ self.coefficients.reshape(len(self._scale), -1)
+        return self._present_levels[:, self.design.effects] - from_pasts
+
+    @cached_property
+    def context_totals(self) -> Values:
+        return self.sums.context_products[: self.context.parts[0][1]].sum(axis=0)  # type: ignore[no-any-return]
+
+    def partialled(self) -> Iterator[tuple[Indices, Values, Values]]:
+        """For each cluster: its series, and their information and scores given all other series."""
+        for members in _members(self.clusters):
+            columns = self._columns(members)
+            part = self._whitener[columns[0] :, columns]
+            information = np.linalg.inv(part.T @ part)
+            scale = np.sqrt(self.moments.squares[members, 1:]).ravel()
+            score = information @ self._coefficients[columns] * scale[:, None]
+            information[np.diag_indices_from(information)] -= self._ridge
+            yield members, information * scale * scale[:, None], score
+
+    def _columns(self, series: Indices) -> Indices:
+        bands = len(self.design.bands)
+        return (series[:, None] * bands + np.arange(bands)).ravel()
+
+    def _inverse_factor(self, gram: Values) -> Values:
+        diagonal = gram.diagonal().copy()
+        while True:
+            gram[np.diag_indices_from(gram)] = diagonal + self._ridge
+            factor, failed = lapack.dpotrf(gram.T, lower=True, clean=True)
+            if not failed:
+                return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]  # type: ignore[no-any-return]
+            # Rounding, or bands across the edge of a fold, can leave it just short of definite.
+            self._ridge *= 30
+
+    def _own_precision(self, gram: Values) -> Values:
+        """The diagonal of the inverse, if each group were alone in the regression."""
+        precision = np.empty(len(gram))
+        for members in _members(self.design.groups):
+            columns = self._columns(members)
+            block = gram[columns[:, None], columns] + self._ridge * np.eye(len(columns))
+            precision[columns] = np.linalg.inv(block).diagonal()
+        return precision
+
+    def _correlated(self, gram: Values) -> list[tuple[int, int]]:
+        """Pairs of series of which one is nearly a copy of the other, at some lag."""
+        bands = len(self.design.bands)
+        spreads = np.sqrt(np.where(gram.diagonal() > _NOTHING_LEFT, gram.diagonal(), np.inf))
+        correlation = gram[::bands] / spreads / spreads[::bands, None]
+        one, other = np.nonzero(np.abs(correlation) > _TWIN_CORRELATION)
+        return list(zip(one.tolist(), (other // bands).tolist(), strict=True))
+
+    def _entangled(self, precision: Values, own_precision: Values) -> list[tuple[int, int]]:
+        """Pairs from sets that nearly add up to a constant, such as four seasons."""
+        bands = len(self.design.bands)
+        columns = np.flatnonzero(own_precision < _TWIN_TOLERANCE * precision)
+        partial = self._whitener[:, columns].T @ self._whitener
+        partial /= np.sqrt(precision) * np.sqrt(precision[columns, None])
+        one, other = np.nonzero(np.abs(partial) > 0.7)
+        return list(zip((columns[one] // bands).tolist(), (other // bands).tolist(), strict=True))
+
+    def _merged(self, pairs: list[tuple[int, int]]) -> Indices:
+        clusters = self.design.groups.copy()
+        for one, other in set(pairs):
+            if clusters[one] != clusters[other]:
+                clusters[clusters == clusters[other]] = clusters[one]
+        return clusters
+
+
+def _members(labels: Indices) -> list[Indices]:
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)

@@ -1,0 +1,129 @@
+"""One effect and a few terms, step by step, with the context taken out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pctl.causes.context import Context
+from pctl.causes.exposure import Exposure, Rows
+from pctl.causes.series import Flag, Level, Series, Values, evenly
+from pctl.data import bits
+from pctl.logic.temporal import spread, throughout
+
+_MOST_CELLS = 40_000_000
+_QUIET_ROWS = 2000
+_ROWS_PER_LEVEL = 40
+
+
+@dataclass(frozen=True)
+class Term:
+    """The sum of a series over the lags `start` to `end`."""
+
+    series: Series
+    start: int
+    end: int
+
+    def fully_known(self) -> bits.Words:
+        return throughout(self.series.known, self.start, self.end)
+
+    def partly_known(self) -> bits.Words:
+        return spread(self.series.known, self.start, self.end)
+
+
+class Sample:
+    """Row 0 of `columns` is a constant, row 1 the effect as it is tested, row 2 the effect in its
+    own units, and the terms follow."""
+
+    CONSTANT, EFFECT, RAW = 0, 1, 2
+
+    def __init__(self, effect: Series, terms: list[Term], rows: Rows, context: Context) -> None:
+        self.rows, self.weights = rows, rows.weights
+        self.place = {term: place for place, term in enumerate(terms, 3)}
+        columns = np.empty((3 + len(terms), len(rows.positions)))
+        self.outcome = effect.take(rows.positions)
+        columns[self.EFFECT] = self.outcome
+        columns[self.RAW] = (
+            effect.raw[rows.positions] if isinstance(effect, Level) else self.outcome
+        )
+        totals: dict[Level, Values] = {}
+        for term, place in self.place.items():
+            if isinstance(term.series, Flag):
+                columns[place] = term.series.total(rows.positions, term.start, term.end)
+                continue
+            if term.series not in totals:
+                totals = {term.series: term.series.running_total()}
+            upper, lower = rows.positions - term.start + 1, rows.positions - term.end
+            running = totals[term.series]
+            columns[place] = running.take(upper, mode="clip") - running.take(lower, mode="clip")
+        columns[1:] -= (columns[1:] @ self.weights / self.weights.sum())[:, None]
+        self.scale = np.sqrt(np.einsum("ij,ij,j->i", columns[1:], columns[1:], self.weights))
+        self.scale = np.append(np.sqrt(self.weights.sum()), self.scale + 1e-12)
+        levels = context.matrix(*context.entries(rows))
+        weighted = levels.T * self.weights
+        products = weighted @ levels
+        columns[1:] -= (levels @ context.solver(products)(weighted @ columns[1:].T)).T
+        columns[self.CONSTANT] = 1
+        self.columns, self.context_size = columns, np.count_nonzero(products.diagonal())
+        self.gram = _gram(columns, self.weights)
+
+    def at(self, words: bits.Words) -> NDArray[np.bool_]:
+        return bits.at(words, self.rows.positions)
+
+    def gram_within(self, keep: NDArray[np.bool_]) -> Values:
+        if keep.all():
+            return self.gram
+        return self.gram - _gram(self.columns[:, ~keep], self.weights[~keep])
+
+    def solve(self, gram: Values, rivals: list[int], targets: list[int]) -> Values:
+        """For each target, the mix of all columns that is the target less its fit on the rivals."""
+        steadied = gram[np.ix_(rivals, rivals)] + np.diag(1e-9 * self.scale[rivals] ** 2)
+        mixes = np.zeros((len(targets), len(gram)))
+        mixes[:, rivals] = -np.linalg.solve(steadied, gram[np.ix_(rivals, targets)]).T
+        mixes[np.arange(len(targets)), targets] += 1
+        return mixes
+
+
+def choose_rows(
+    effect: Series,
+    watched: list[Term],
+    terms: int,
+    share: float,
+    exposure: Exposure,
+    context: Context,
+) -> Rows:
+    """The steps at which the effect is known, with the plentiful kind thinned out and weighted up.
+
+    Every step is kept at which a rare effect holds or has just held, or a rare `watched` term is
+    active. `share` is how much of the other steps it takes to see the weakest of them clearly.
+    """
+    usable = exposure.mask & effect.known
+    size, rare = bits.count(usable), np.zeros_like(usable)
+    all_rare = True
+    for term in [Term(effect, 0, 1), *watched]:
+        active = (
+            spread(term.series.words, term.start, term.end)
+            if isinstance(term.series, Flag)
+            else None
+        )
+        if active is not None and bits.count(active & usable) < size / 3:
+            rare |= active & usable
+        else:
+            all_rare = False
+    enough = max(_QUIET_ROWS, bits.count(rare) // 2) if all_rare else max(30_000, share * size)
+    most = _MOST_CELLS // 2 // (terms + 3)
+    enough = min(max(int(enough), _ROWS_PER_LEVEL * context.size), most)
+    folded = exposure.folded[bits.at(usable, exposure.folded.positions)]
+    rows = _thinned(bits.ones(rare), most) + _thinned(bits.ones(usable & ~rare), enough)
+    return rows + folded
+
+
+def _thinned(positions: NDArray[np.int64], most: int) -> Rows:
+    if len(positions) <= most:
+        return Rows.at(positions)
+    return Rows.at(positions[evenly(len(positions), most)], len(positions) / most)
+
+
+def _gram(columns: Values, weights: Values) -> Values:
+    scaled = columns * np.sqrt(weights)
+    return scaled @ scaled.T  # type: ignore[no-any-return]

@@ -1,0 +1,127 @@
+"""From a study to its findings: the order of the steps that docs/method.md describes."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from pctl.causes.context import Context
+from pctl.causes.cycles import with_found_cycles
+from pctl.causes.design import Design
+from pctl.causes.evidence import Evidence, gather
+from pctl.causes.exposure import Exposure
+from pctl.causes.fairness import courts
+from pctl.causes.findings import Findings, Relation, Verdict
+from pctl.causes.gram import Mapper, count_sums
+from pctl.causes.hypotheses import hypotheses
+from pctl.causes.local_fdr import local_fdr
+from pctl.causes.notes import held_fixed, notes
+from pctl.causes.questions import Question
+from pctl.causes.regression import Moments, Regression
+from pctl.causes.relations import Claim, Tally, tally
+from pctl.causes.trial import hold_trial
+from pctl.causes.verdict import claims
+from pctl.logic.study import Proposition, Study
+from pctl.logic.threads import threaded_map
+from pctl.progress import Progress, quiet
+
+_FEWEST_STEPS = 12
+_RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)} | {Verdict.TIED: 0}
+
+
+def search(study: Study, *, progress: Progress = quiet, mapper: Mapper = map) -> Findings:
+    """Answer every `test` and `find` of a study. `mapper` runs the counting of each shard."""
+    if not study.queries:
+        return Findings((), {}, (), 0, 0, (), ())
+    design = Design.of(study)
+    questions = [Question.of(query, design) for query in study.queries]
+    pairs = sum(int(question.pairs.sum()) for question in questions)
+    by_effect: dict[str, list[Claim]] = defaultdict(list)
+    compounds: dict[str, Proposition] = {}
+    exposure, evidence = Exposure.of(design), None
+    if pairs and exposure.steps >= _FEWEST_STEPS:
+        mapper = threaded_map if mapper is map else mapper
+        evidence = _evidence(design, exposure, questions, mapper, progress)
+        listed = [h for question in questions for h in hypotheses(design, evidence, question)]
+        outcome = hold_trial(evidence, exposure, listed, pairs, progress)
+        compounds = outcome.compounds
+        for effect, claim in claims(design, evidence, outcome):
+            by_effect[effect].append(claim)
+    _add_untestable(study, by_effect)
+
+    propositions, tallies = {**study.propositions, **compounds}, []
+    for done, (effect, claimed) in enumerate(by_effect.items()):
+        progress("Counting epsilon", done, len(by_effect))
+        tallies.append(tally(design, propositions, effect, _distinct(claimed)))
+    relations = _with_local_fdr(tallies, pairs)
+    profiles = [profile for one in tallies for profile in one.profiles]
+    order = sorted(range(len(relations)), key=lambda index: _rank(relations[index]))
+    ranked = tuple(relations[index] for index in order)
+    return Findings(
+        relations=ranked,
+        profiles={new: one for new, old in enumerate(order) if (one := profiles[old]) is not None},
+        propositions=tuple(p for name, p in compounds.items() if name not in study.propositions),
+        hypotheses=sum(int(question.pairs.sum()) * question.windows for question in questions),
+        pairs=pairs,
+        held_fixed=held_fixed(design, exposure, evidence),
+        notes=notes(design, evidence, ranked),
+    )
+
+
+def _evidence(
+    design: Design,
+    exposure: Exposure,
+    questions: list[Question],
+    mapper: Mapper,
+    progress: Progress,
+) -> Evidence:
+    context = with_found_cycles(Context.of(design.axis, exposure, design.bands.longest), design)
+    sums = count_sums(design, exposure, context, mapper, progress)
+    moments = Moments(design, sums, context, exposure.steps)
+
+    def refit(other: Context) -> Regression:
+        return Regression(
+            moments, count_sums(design, exposure, other, mapper, progress, sums.products), other
+        )
+
+    return gather(courts(Regression(moments, sums, context), exposure, refit), questions)
+
+
+def _add_untestable(study: Study, by_effect: dict[str, list[Claim]]) -> None:
+    """A `test` is stored even where its cause or effect never varies. `_distinct` drops the rest."""
+    for query in study.queries:
+        for effect in query.effects if query.kind == "test" else ():
+            by_effect[effect] += [
+                Claim(cause, query.start, query.end, "test") for cause in query.causes
+            ]
+
+
+def _distinct(claimed: list[Claim]) -> list[Claim]:
+    """One claim for each cause and window: a `test` before a `find`, and otherwise the first."""
+    distinct: dict[tuple[str, int, int | None], Claim] = {}
+    for claim in sorted(claimed, key=lambda claim: claim.statement != "test"):
+        distinct.setdefault((claim.cause, claim.start, claim.end), claim)
+    return list(distinct.values())
+
+
+def _with_local_fdr(tallies: list[Tally], pairs: int) -> list[Relation]:
+    relations = [relation for one in tallies for relation in one.relations]
+    others = np.concatenate([np.zeros(0), *(one.others for one in tallies)])
+    epsilon = np.array([r.epsilon if r.prima_facie else np.nan for r in relations])
+    # The pairs that are not stored enter as a sample, each standing for its share of them.
+    share = max(1.0, (pairs - len(relations)) / 2 / max(len(others), 1))
+    weights = np.repeat([1.0, share], [len(relations), len(others)])
+    rates = local_fdr(np.append(epsilon, others), weights).tolist()
+    return [
+        replace(relation, local_fdr=rate) for relation, rate in zip(relations, rates, strict=False)
+    ]
+
+
+def _rank(relation: Relation) -> tuple[int, float, float, str, str]:
+    """Within a verdict, the surest first. Of rejected causes, the most tempting."""
+    rank = _RANKS[relation.verdict]
+    if relation.verdict in (Verdict.SPURIOUS, Verdict.UNDECIDED):
+        lift = (relation.probability - relation.baseline) / (abs(relation.baseline) or 1) ** 0.5
+        return rank, -lift * relation.support**0.5, 0, relation.effect, relation.cause
+    certainty = abs(relation.direct_effect) / ((relation.high - relation.low) or 1e-300)
+    return rank, relation.p_value, -float(np.nan_to_num(certainty)), relation.effect, relation.cause

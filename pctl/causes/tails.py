@@ -1,0 +1,68 @@
+"""From statistics to z scores and error rates, where the normal tail alone would mislead."""
+
+import numpy as np
+from scipy import special
+
+from pctl.causes.series import Values
+
+LEVEL = 0.05
+"""The false discovery rate below which a relation is a finding."""
+
+
+def upper_tail(z: Values | float) -> Values:
+    return special.ndtr(-np.asarray(z))  # type: ignore[no-any-return]
+
+
+def z_of_tail(p: Values | float) -> Values:
+    return -special.ndtri(p)  # type: ignore[no-any-return]
+
+
+def z_of_t(t: float, freedom: float) -> float:
+    tail = special.stdtr(freedom, -abs(t))
+    far = np.sqrt(freedom * np.log1p(t * t / freedom))
+    return float(np.sign(t) * (z_of_tail(tail) if tail > 1e-300 else far))
+
+
+def t_for_interval(freedom: float) -> float:
+    return float(special.stdtrit(freedom, 1 - LEVEL / 2))
+
+
+def binomial_root(observed: Values, expected: Values, trials: Values) -> Values:
+    """The signed root of the binomial deviance: nearly normal even for one or two events."""
+    half = special.rel_entr(observed, expected)
+    half += special.rel_entr(trials - observed, trials - expected)
+    return np.sign(observed - expected) * np.sqrt(2 * np.maximum(half, 0))  # type: ignore[no-any-return]
+
+
+def saddlepoint_root(score: float, loads: Values, chances: Values, weights: Values) -> float:
+    """The same for `score`, a weighted sum of `loads * (outcome - chances)` over Bernoulli trials.
+
+    It is sqrt(2 max over t of (t score - K(t))), where K is the cumulant generating function.
+    """
+    scale = np.abs(loads).max()
+    if not scale:
+        return 0.0
+    loads, target = loads * (np.sign(score) / scale), abs(score) / scale
+    odds, weighted = special.logit(chances), weights * loads
+    target += weighted @ chances
+    low, high, tilt = 0.0, 40.0, 0.0
+    for _ in range(20):
+        tilted = special.expit(odds + tilt * loads)
+        excess = weighted @ tilted - target
+        low, high = (low, tilt) if excess > 0 else (tilt, high)
+        curvature = (weighted * loads) @ (tilted * (1 - tilted)) + 1e-300
+        if excess * excess < 1e-3 * curvature:
+            break
+        tilt = min(tilt - excess / curvature, tilt + 2.5)
+        tilt = tilt if low < tilt < high else (low + high) / 2
+    cumulant = weights @ np.log1p(chances * np.expm1(tilt * loads))
+    return float(np.sign(score) * np.sqrt(2 * max(tilt * target - cumulant, 0)))
+
+
+def q_values(p: Values, hypotheses: int) -> Values:
+    """Benjamini and Hochberg's rates. Hypotheses beyond those in `p` count as p = 1."""
+    order = np.argsort(p)
+    rates = p[order] * max(hypotheses, len(p)) / np.arange(1, len(p) + 1)
+    q = np.empty(len(p))
+    q[order] = np.minimum.accumulate(rates[::-1])[::-1].clip(max=1)
+    return q

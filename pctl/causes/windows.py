@@ -1,0 +1,179 @@
+"""The score of a cause's window as one regressor, once its rivals are partialled out."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pctl.causes.lags import windows_within
+from pctl.causes.series import Values
+from pctl.causes.tails import binomial_root, upper_tail
+from pctl.data.axis import Indices
+
+_LOWEST_RATE = 0.3
+"""A linear model can expect no events at all. It is held to this share of the overall rate."""
+_CELLS_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """One row for each pair of a series and an effect. Lag dimensions run over the bands."""
+
+    series: Indices
+    effect: Indices
+    information: Values
+    """The products of the series' lags with one another, less what the rivals predict."""
+    score: Values
+    """Their products with the effect, less what the rivals predict."""
+    floor: Values
+    """The information per band below which nothing is left of the series."""
+    variance: Values
+    """Of the effect's residuals."""
+    trials: Values
+    """The plain sum of each lag."""
+    rate: Values
+    """The mean of the effect. NaN unless both are flags."""
+    hits: Values
+    """The plain product of each lag with the effect."""
+
+    @classmethod
+    def joined(cls, parts: list["Pairs"]) -> "Pairs":
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def z(self, rows: ArrayLike, first: ArrayLike, last: ArrayLike) -> Values:
+        """The z score of windows, given as arrays that broadcast.
+
+        Between flags it uses the variance and the skew of the count that the rivals alone would
+        give at the cause's steps: under a normal tail, one coincidence of rare events is a huge z.
+        """
+        score, information, trials, expected = self._sums(rows, first, last)
+        rate = self.rate[rows]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            z = score / np.sqrt(information * self.variance[rows])
+            observed = (expected + score).clip(0, trials)
+            noise = expected * (1 - expected / trials)
+            skew = binomial_root(observed, expected, trials) * np.sqrt(noise) / score
+            local = z * skew * np.sqrt(rate * (1 - rate) * trials / noise)
+        return np.nan_to_num(np.where(np.isnan(rate), z, local), posinf=0, neginf=0)
+
+    def estimate(self, rows: Indices, first: Indices, last: Indices) -> tuple[Values, Values]:
+        """The coefficient of each window and its standard error."""
+        score, information, trials, expected = self._sums(rows, first, last)
+        rate = self.rate[rows]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            chance = np.maximum(expected + score, expected / 2).clip(0, trials) / trials
+            local = np.maximum(chance * (1 - chance) / (rate * (1 - rate)), _LOWEST_RATE)
+            variance = self.variance[rows] * np.where(np.isnan(rate), 1, local)
+            return score / information, np.sqrt(variance / information)
+
+    def best(self, rows: Indices, first: int, last: int) -> tuple[Indices, Indices, Values]:
+        """For each row, the first and last band of its strongest window in a range, and its z."""
+        firsts, lasts = windows_within(first, last)
+        chosen, strongest = np.zeros(len(rows), np.int64), np.zeros(len(rows))
+        stride = max(1, _CELLS_AT_ONCE // len(firsts))
+        for low in range(0, len(rows), stride):
+            z = self.z(rows[low : low + stride, None], firsts, lasts)
+            chosen[low : low + stride] = at = np.abs(z).argmax(axis=1)
+            strongest[low : low + stride] = z[np.arange(len(z)), at]
+        return firsts[chosen], lasts[chosen], strongest
+
+    def given_other_lags(
+        self, rows: Indices, first: Indices, last: Indices, z: Values, asked: tuple[int, int]
+    ) -> Values:
+        """The windows' z scores, less what the same series does at lags outside the asked bands.
+
+        A cause that persists echoes at every lag the effect that it has at one.
+        """
+        bands, square = self.score.shape[1], self._running[-1]
+        outside = [(0, asked[0] - 1), (asked[1] + 1, bands - 1)]
+        sides = [windows_within(*side) for side in outside if side[0] <= side[1]]
+        if not sides:
+            return z
+        firsts, lasts = np.concatenate(sides, axis=1)
+        at = rows[:, None]
+        score, information, *_ = self._sums(at, first[:, None], last[:, None])
+        other_score, other_information, *_ = self._sums(at, firsts, lasts)
+        shared = _between(square, at, (first[:, None], last[:, None] + 1), (firsts, lasts + 1))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            apart = np.sqrt(1 - shared**2 / (information * other_information))
+            gain = (other_score - shared / information * score) / np.sqrt(other_information) / apart
+            kept = (1 - shared / other_information * other_score / score) / apart
+        gain = np.nan_to_num(np.abs(gain) / np.sqrt(self.variance[at]), posinf=0)
+        strongest = gain.argmax(axis=1)[:, None]
+        counts = np.take_along_axis(gain, strongest, 1)[:, 0] > 4
+        kept = np.nan_to_num(np.take_along_axis(kept, strongest, 1)[:, 0])
+        return z * np.where(counts, kept.clip(0, 1), 1)  # type: ignore[no-any-return]
+
+    def effective_windows(self, rows: Indices, first: int, last: int, z: Values) -> Values:
+        """How many independent tests the windows of a range amount to, by Hunter's bound.
+
+        Each window counts for the chance that it passes z while its closest neighbour does not.
+        """
+        firsts, lasts = (bands[1:] for bands in windows_within(first, last))
+        single = firsts == lasts
+        square, rows = self._running[-1], rows[:, None]
+        one, other = (firsts, lasts + 1), (firsts - single, lasts)
+        own = _between(square, rows, one, one) * _between(square, rows, other, other)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            alike = np.nan_to_num(_between(square, rows, one, other) / np.sqrt(own)).clip(0, 1)
+        apart = np.abs(z).clip(2)[:, None] * np.sqrt((1 - alike) / (1 + alike))
+        return 1 + (1 - 2 * upper_tail(apart)).sum(axis=1)  # type: ignore[no-any-return]
+
+    @cached_property
+    def _running(self) -> tuple[Values, Values, Values, Values]:
+        return (*map(running, (self.score, self.trials, self.hits)), running2(self.information))  # type: ignore[return-value]
+
+    def _sums(self, rows: ArrayLike, first: ArrayLike, last: ArrayLike) -> tuple[Values, ...]:
+        """Score, information (NaN if none is left), trials, and the hits expected without it."""
+        *linear, square = self._running
+        low, high = np.asarray(first), np.asarray(last) + 1
+        score, trials, hits = (sums[rows, high] - sums[rows, low] for sums in linear)
+        information = _between(square, rows, (low, high), (low, high))
+        information = np.where(information > self.floor[rows] * (high - low), information, np.nan)
+        margin = _LOWEST_RATE * np.minimum(self.rate[rows], 1 - self.rate[rows]) * trials
+        return score, information, trials, np.clip(hits - score, margin, trials - margin)
+
+
+def running(values: Values) -> Values:
+    """Sums over the first 0, 1, 2... entries of axis 1."""
+    sums = np.zeros((len(values), values.shape[1] + 1, *values.shape[2:]))
+    np.cumsum(values, axis=1, out=sums[:, 1:])
+    return sums
+
+
+def running2(values: Values) -> Values:
+    return running(running(values).transpose(0, 2, 1))
+
+
+def window_information(square: Values, low: Indices, high: Indices) -> Values:
+    """[row, window], from the result of `running2` and the windows' bounds, `high` exclusive."""
+    return _between(square, slice(None), (low, high), (low, high))
+
+
+def _between(square: Values, rows: Any, one: tuple[Any, Any], other: tuple[Any, Any]) -> Values:
+    (a, b), (c, d) = one, other
+    return square[rows, b, d] - square[rows, a, d] - square[rows, b, c] + square[rows, a, c]  # type: ignore[no-any-return]
+
+
+def strongest_normal_z(information: Values, score: Values, floor: Values) -> Values:
+    """For each series and effect, the largest |score| / sqrt(information) over all windows.
+
+    `information` is [series, band, band] and `score` [series, band, effect]. This is the cheap
+    screen that decides which pairs are worth a row in `Pairs`.
+    """
+    square, sums = running2(information), running(score).astype(np.float32)
+    bands = score.shape[1]
+    strongest = np.zeros((len(score), score.shape[2]), np.float32)
+    for width in range(1, bands + 1):
+        low, high = np.arange(bands + 1 - width), np.arange(width, bands + 1)
+        left = window_information(square, low, high)
+        scale = np.where(left > floor[:, None] * width, left, np.inf).astype(np.float32) ** -0.5
+        z = np.abs(sums[:, width:] - sums[:, :-width])
+        z *= scale[:, :, None]
+        np.maximum(strongest, z.max(axis=1), out=strongest)
+    return strongest

@@ -1,0 +1,94 @@
+"""Compiled counting on packed bits."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from pctl.data.bits import Words
+from pctl.logic.threads import core_count, threaded_map
+
+_BLOCK = 512
+"""Words of each row taken at a time, so that the eight rows in use stay in the nearest cache."""
+_WORTH_A_THREAD = 4_000_000
+
+
+def cross_counts(a: Words, b: Words) -> NDArray[np.int64]:
+    """Entry [i, j] is the number of ones in `a[i] & b[j]`."""
+    a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
+    parts = min(core_count(), a.size * len(b) // _WORTH_A_THREAD)
+    if parts <= 1:
+        return _counted(a, b)
+    return np.vstack(list(threaded_map(lambda rows: _counted(rows, b), np.array_split(a, parts))))
+
+
+def sums_at_ones(words: Words, cells: NDArray[np.int32], weights: NDArray, size: int) -> NDArray:
+    """For each row of bits, `weights[t, k]` added into cell `cells[t, k]` at every set bit t."""
+    sums = np.zeros((len(words), size))
+    _add_at_ones(np.ascontiguousarray(words), cells, weights, sums)
+    return sums
+
+
+def _counted(a: Words, b: Words) -> NDArray[np.int64]:
+    padded = np.zeros((len(a) + 3, len(b) + 3), np.int64)
+    _count(a, b, padded)
+    return padded[: len(a), : len(b)]
+
+
+@intrinsic
+def _popcount(context: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@njit(nogil=True, cache=True)
+def _count(a: Words, b: Words, out: NDArray[np.int64]) -> None:
+    # Four rows by four: each word that is loaded serves four counts, all held in registers.
+    # Past the last row the last is counted again, into the padding of `out`.
+    last_a, last_b = len(a) - 1, len(b) - 1
+    for low in range(0, a.shape[1], _BLOCK):
+        high = low + _BLOCK
+        for i in range(0, len(a), 4):
+            a0, a1 = a[i][low:high], a[min(i + 1, last_a)][low:high]
+            a2, a3 = a[min(i + 2, last_a)][low:high], a[min(i + 3, last_a)][low:high]
+            for j in range(0, len(b), 4):
+                b0, b1 = b[j][low:high], b[min(j + 1, last_b)][low:high]
+                b2, b3 = b[min(j + 2, last_b)][low:high], b[min(j + 3, last_b)][low:high]
+                c00 = c01 = c02 = c03 = c10 = c11 = c12 = c13 = 0
+                c20 = c21 = c22 = c23 = c30 = c31 = c32 = c33 = 0
+                for w in range(len(a0)):
+                    p, q, r, s = b0[w], b1[w], b2[w], b3[w]
+                    c00 += _popcount(a0[w] & p)
+                    c01 += _popcount(a0[w] & q)
+                    c02 += _popcount(a0[w] & r)
+                    c03 += _popcount(a0[w] & s)
+                    c10 += _popcount(a1[w] & p)
+                    c11 += _popcount(a1[w] & q)
+                    c12 += _popcount(a1[w] & r)
+                    c13 += _popcount(a1[w] & s)
+                    c20 += _popcount(a2[w] & p)
+                    c21 += _popcount(a2[w] & q)
+                    c22 += _popcount(a2[w] & r)
+                    c23 += _popcount(a2[w] & s)
+                    c30 += _popcount(a3[w] & p)
+                    c31 += _popcount(a3[w] & q)
+                    c32 += _popcount(a3[w] & r)
+                    c33 += _popcount(a3[w] & s)
+                tile = (c00, c01, c02, c03, c10, c11, c12, c13,
+                        c20, c21, c22, c23, c30, c31, c32, c33)  # fmt: skip
+                for k in range(16):
+                    out[i + k // 4, j + k % 4] += tile[k]
+
+
+@njit(nogil=True, cache=True)
+def _add_at_ones(words: Words, cells: NDArray[np.int32], weights: NDArray, sums: NDArray) -> None:
+    one = np.uint64(1)
+    for row in range(len(words)):
+        for w in range(words.shape[1]):
+            word = words[row, w]
+            while word:
+                t = 64 * w + _popcount((word - one) & ~word)
+                for k in range(cells.shape[1]):
+                    sums[row, cells[t, k]] += weights[t, k]
+                word &= word - one

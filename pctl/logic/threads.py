@@ -1,0 +1,36 @@
+"""Work spread over every core. NumPy and the kernels release the interpreter lock."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from numba import config
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_NAME = f"pctl-{os.getpid()}"
+
+
+def core_count() -> int:
+    """The cores to use: all, unless NUMBA_NUM_THREADS says fewer or the work is already spread."""
+    return 1 if threading.current_thread().name.startswith(_NAME) else config.NUMBA_NUM_THREADS
+
+
+def threaded_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    """`map`, in order, with only a few tasks and results in memory at a time."""
+    cores = core_count()
+    if cores == 1:
+        yield from map(function, tasks)
+        return
+    with ThreadPoolExecutor(cores, _NAME) as pool:
+        running: deque[Future[Result]] = deque()
+        for task in tasks:
+            running.append(pool.submit(function, task))
+            if len(running) > cores:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
