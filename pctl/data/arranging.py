@@ -1,8 +1,10 @@
 """Settles a table's layout, and puts its rows in order."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pctl.data.cells import Texts, filled
 from pctl.data.dataset import FILE, NONE, Layout, ReadOptions
@@ -24,9 +26,15 @@ class Arranged:
     entities: Texts | None
     types: Texts | None
     """The event type of each row of a log."""
+    ends: NDArray[Any] | None
+    """When each of `rows` ends, if events last."""
     taken: set[str]
     """The columns that the layout uses."""
     notes: list[str]
+
+    @property
+    def entity_names(self) -> tuple[str, ...]:
+        return tuple(self.entities.levels.to_pylist()) if self.entities else ("",)
 
 
 def arrange(table: Table, layout: Layout, options: ReadOptions) -> Arranged:
@@ -56,7 +64,24 @@ def arrange(table: Table, layout: Layout, options: ReadOptions) -> Arranged:
         notes.append("No time column is evident, so each row is a step (--time names one).")
     entities, types = (table.labels(name) if name else None for name in (entity, event))
     rows = _rows(table, times, entities, types, notes)
-    return Arranged(layout, rows, times, entities, types, taken, notes)
+    ends = _ends(table, layout.end, times, rows, options) if layout.end and times else None
+    return Arranged(layout, rows, times, entities, types, ends, taken, notes)
+
+
+def _ends(table: Table, name: str, starts: Times, rows: Rows, options: ReadOptions) -> NDArray[Any]:
+    """An event with an empty end lasts for the step of its start."""
+    ends = times_of(Name(name), table, options)
+    if ends.dated != starts.dated or (ends.zone is None) != (starts.zone is None):
+        raise PctlError(f"The column {name} does not hold the same kind of times as the starts.")
+    ticks = rows.take(ends.ticks)
+    if ends.known is not None:
+        ticks = np.where(rows.take(ends.known), ticks, rows.ticks)
+    if (early := ticks < rows.ticks).any():
+        raise PctlError(
+            f"{table.where(rows.table_row(int(early.argmax())))}: the event ends before it starts.",
+            hint=f"The column {name} must hold the times at which events end, not their lengths.",
+        )
+    return ticks
 
 
 def _columns_in(time: Node | None) -> set[str]:
@@ -91,8 +116,8 @@ def _rows(
     tick = rows.ticks[far.argmax()]
     shown = np.datetime64(int(tick), "us").astype("M8[s]") if times.dated else tick
     notes.append(
-        f"Left out {_counted(int(far.sum()))} with a time far from all others, which looks mistyped: "
-        f"{shown} at {table.where(rows.table_row(int(far.argmax())))}."
+        f"Left out {_counted(int(far.sum()))} with a time so far from all others that it "
+        f"looks mistyped: {shown} at {table.where(rows.table_row(int(far.argmax())))}."
     )
     return rows.only(~far)
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +25,7 @@ class Chunk:
         hashed = xxhash.xxh3_128(str(self.rows).encode())
         for name, cells in self.columns.items():
             hashed.update(repr((name, type(cells).__name__, getattr(cells, "zone", ""))).encode())
+            parts: list[Any]
             if isinstance(cells, Bits):
                 parts = [cells.value] if cells.known is None else [cells.value, cells.known]
             elif isinstance(cells, Texts):

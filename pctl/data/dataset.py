@@ -76,7 +76,7 @@ class Flag:
 @dataclass(frozen=True, eq=False)
 class Number:
     values: NDArray[np.float64]
-    """One for each position, NaN where unknown. Shared, and perhaps mapped from disk: never write."""
+    """One for each position, NaN where unknown. Shared, or mapped from disk: never write."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +154,8 @@ class Dataset:
     digest: str = ""
     summary: Mapping[str, Any] = field(default_factory=dict)
     """How it was read: `kind rows columns entities steps absent_steps step first last`."""
+    present: Words | None = None
+    """The positions at which a table has a row. None for a log, which has no gaps."""
 
     @property
     def flags(self) -> list[str]:

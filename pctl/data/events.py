@@ -6,17 +6,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pctl.data import bits
+from pctl.data.arranging import Arranged
 from pctl.data.axis import Indices
 from pctl.data.cells import Bits, Cells, Texts, numbers_of
-from pctl.data.dataset import Category, Column, Flag, Number
+from pctl.data.clock import Clock
+from pctl.data.dataset import Category, Column, Flag, Margins, Number
 from pctl.data.joining import sorted_levels
 from pctl.data.memory import Spool
 from pctl.data.placement import Placement, Plan, lay_out
 from pctl.data.rows import Rows, sort_rows
 from pctl.data.samples import amounts, latest
+from pctl.errors import PctlError
+
+MOST_EVENT_TYPES = 100_000
 
 
-def place_events(
+def place_log(arranged: Arranged, types: Texts, clock: Clock, margins: Margins) -> "Events":
+    if len(types.levels) > MOST_EVENT_TYPES:
+        raise PctlError(
+            f"The column {arranged.layout.event} holds {len(types.levels):,} event types, "
+            f"and the limit is {MOST_EVENT_TYPES:,}.",
+            hint="Name a column of types, not of single events or free text, with --event.",
+        )
+    rows = arranged.rows
+    plan = Plan(clock, arranged.entity_names, margins.reach, is_log=True, columns=len(types.levels))
+    ends = None if arranged.ends is None else clock.place(arranged.ends)
+    placement, ends = _place(rows, clock.place(rows.ticks), ends, plan, margins.tail)
+    return Events(placement, types, ends)
+
+
+def _place(
     rows: Rows, steps: Indices, ends: Indices | None, plan: Plan, tail: int
 ) -> tuple[Placement, Indices | None]:
     """Where each event starts, and where it ends if events last."""
@@ -39,30 +58,28 @@ def place_events(
 
 
 class Events:
-    def __init__(
-        self, placement: Placement, types: NDArray[np.int32], ends: Indices | None
-    ) -> None:
-        self._placement, self._ends = placement, ends
-        self.counts = np.bincount(types)
-        self._bounds = np.append(0, np.cumsum(self.counts))
-        self._by_type = np.argsort(
-            types.astype(np.min_scalar_type(len(self.counts))), kind="stable"
-        )
+    def __init__(self, placement: Placement, types: Texts, ends: Indices | None) -> None:
+        self.placement, self._ends = placement, ends
+        codes = placement.rows.take(types.codes)
+        counts = np.bincount(codes, minlength=len(types.levels))
+        self.types = {name: code for code, name in enumerate(types.levels.tolist()) if counts[code]}
+        self._bounds = np.append(0, np.cumsum(counts))
+        self._by_type = np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable")
 
     def flag(self, code: int) -> Flag:
         """An event type: true from the step of each start to that of its end, and else false."""
-        axis = self._placement.axis
+        axis = self.placement.axis
         events = self._by_type[self._bounds[code] : self._bounds[code + 1]]
-        starts = self._placement.positions[events]
+        starts = self.placement.positions[events]
         if self._ends is None:
             return Flag(bits.from_positions(starts, axis.size), axis.inside)
         stops = np.maximum.accumulate(self._ends[events]) + 1
         starts = np.maximum(starts, np.append(0, stops[:-1]))
         return Flag(bits.from_ranges(starts, stops, axis.size), axis.inside)
 
-    def attribute(self, cells: Cells) -> Column:
-        """A value holds from the event that gives it until the entity's next, and is unknown before."""
-        take, size = self._placement.rows.take, self._placement.axis.size
+    def column(self, cells: Cells) -> Column:
+        """An attribute. A value holds until the entity's next, and none holds before the first."""
+        take, size = self.placement.rows.take, self.placement.axis.size
         if isinstance(cells, Texts):
             texts = sorted_levels(cells)
             codes = take(texts.codes)
@@ -79,13 +96,13 @@ class Events:
         edges = np.column_stack([starts, stops]).ravel()
         alternating = np.full(len(edges) + 1, empty, values.dtype)
         alternating[1::2] = values
-        return np.repeat(alternating, np.diff(edges, prepend=0, append=self._placement.axis.size))
+        return np.repeat(alternating, np.diff(edges, prepend=0, append=self.placement.axis.size))
 
     def _spells(
         self, values: NDArray[Any], known: NDArray[np.bool_]
     ) -> tuple[Indices, Indices, NDArray[Any]]:
-        axis = self._placement.axis
-        starts, values = latest(self._placement, values, known)
+        axis = self.placement.axis
+        starts, values = latest(self.placement, values, known)
         owners = axis.entity_at(starts)
         stops = np.minimum(np.append(starts[1:], axis.size), axis.stops[owners])
         # A case attribute, such as age, never changes and nearly always comes with the first event.

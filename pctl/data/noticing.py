@@ -183,7 +183,7 @@ def _with_time_of_day(
 
 
 def _counts_time(table: Table, name: str, is_log: bool) -> bool:
-    """Whether a column with a name like "time" or "day" is a clock, and not a duration or a cycle."""
+    """Whether a column called "time" or "day" is a clock, and not a duration or a cycle."""
     values = _keys(table, name)
     values = values[~np.isnan(values)]
     clear = names.time_rank(name) >= 2
@@ -192,7 +192,7 @@ def _counts_time(table: Table, name: str, is_log: bool) -> bool:
     if is_log and clear:
         return True
     rises = np.diff(values)
-    up, down = np.count_nonzero(rises > 0), np.count_nonzero(rises < 0)
+    up, down = int(np.count_nonzero(rises > 0)), int(np.count_nonzero(rises < 0))
     if not up or not down:
         hourly = names.calendar_part(name) == "day" and "hour" in _calendar_parts(table)
         return clear or hourly or up + down > 0.9 * len(rises) or _has_named_entity(table)
@@ -209,7 +209,7 @@ def _counts_time(table: Table, name: str, is_log: bool) -> bool:
     gaps = _gaps(table, times, entity)
     return (
         entity is not None
-        and np.mean(gaps == 0) < 0.02
+        and float(np.mean(gaps == 0)) < 0.02
         and (regularity(gaps) > 0.5 or down < up / 2)
     )
 
@@ -239,7 +239,7 @@ def _comes_in_blocks(labels: Texts) -> bool:
     count, codes = len(labels.levels), labels.codes
     if count < 2:
         return False
-    return np.count_nonzero(np.diff(codes)) < count or bool((codes[count:] == codes[:-count]).all())
+    return bool(np.count_nonzero(np.diff(codes)) < count or (codes[count:] == codes[:-count]).all())
 
 
 def _gaps(table: Table, times: Times, entity: str | None) -> NDArray[Any]:

@@ -62,7 +62,7 @@ def _refuse_too_large(size: float, plan: Plan) -> None:
     if size > MOST_POSITIONS or needed > total_memory():
         raise PctlError(
             f"The time grid would hold {size:,.0f} steps and need about {needed / GIB:,.0f} GiB, "
-            f"where pctl takes at most {MOST_POSITIONS:,} steps and has {total_memory() / GIB:.0f} GiB.",
+            f"where the limits are {MOST_POSITIONS:,} steps and {total_memory() / GIB:.0f} GiB.",
             hint=f"Use a longer step, or shorter windows: they now reach {plan.reach:,} steps.",
         )
 

@@ -11,7 +11,7 @@ from pctl.data.cells import Bits, Cells, Stamps, Texts, is_whole, numbers_of
 from pctl.data.clock import Clock
 from pctl.data.dataset import Kind, Profile, Role
 from pctl.data.dates import look_like_clock_times, look_like_dates
-from pctl.data.rows import Rows, sample
+from pctl.data.rows import Rows, sample, sample_spots
 
 _MOST_COUNTED = 64
 _MOST_CODES = 12
@@ -51,7 +51,7 @@ def _few_values(values: NDArray[Any]) -> NDArray[Any] | None:
 
 
 def _are_codes(name: str, levels: NDArray[Any]) -> bool:
-    """Counts start at 0 and skip nothing. Codes have a telling name, or are few and start higher."""
+    """Codes have a telling name, or are few and, unlike counts, do not start at 0."""
     if len(levels) < 2 or not is_whole(levels):
         return False
     return names.is_code(name) or (len(levels) <= _MOST_CODES // 2 and bool(levels[0] >= 1))
@@ -68,7 +68,7 @@ def _restates_time(name: str, cells: Cells, rows: Rows, clock: Clock) -> bool:
     part = names.calendar_part(name)
     if clock.kind == "row" or not (part or names.time_rank(name) == 3):
         return False
-    picked = sample(np.arange(len(rows.ticks)), 2000)
+    picked = sample_spots(len(rows.ticks), 2000)
     seconds = clock.local_seconds(clock.place(rows.ticks[picked]))
     if part is None or seconds is None:
         return part is None

@@ -82,14 +82,18 @@ def strays(rows: Rows, times: Times) -> NDArray[np.bool_] | None:
 
 
 def regularity(gaps: NDArray[Any]) -> float:
-    """The share of gaps that are about as long as the typical one. Repeated times count against it."""
+    """The share of gaps that are about the typical length. A repeated time is not."""
     gaps = sample(gaps)
     typical = np.median(gaps[gaps > 0]) if gaps.any() else 0
     return float(np.mean(np.abs(gaps - typical) <= 0.3 * typical)) if typical else 0.0
 
 
 def sample(values: NDArray[Any], size: int = 20_000) -> NDArray[Any]:
-    """About `size` values from all over an array. They are scattered, so no cycle can hide."""
-    if len(values) <= size:
-        return values
-    return values[(np.arange(size) * 0.618_033_988_749_895 % 1 * len(values)).astype(np.int64)]
+    return values if len(values) <= size else values[sample_spots(len(values), size)]
+
+
+def sample_spots(count: int, size: int) -> Indices:
+    """Up to `size` indices below `count`, spread by the golden ratio so that no cycle can hide."""
+    if count <= size:
+        return np.arange(count)
+    return (np.arange(size) * 0.618_033_988_749_895 % 1 * count).astype(np.int64)

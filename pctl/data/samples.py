@@ -10,21 +10,64 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pctl.data import bits
+from pctl.data.arranging import Arranged
+from pctl.data.axis import Indices
 from pctl.data.cells import NO_TIME, Bits, Cells, Numbers, Stamps, Texts
-from pctl.data.clock import SECOND
-from pctl.data.dataset import Category, Column, Flag, Number
+from pctl.data.clock import SECOND, Clock
+from pctl.data.dataset import Category, Column, Flag, Margins, Number
 from pctl.data.joining import sorted_levels
-from pctl.data.placement import Placement
+from pctl.data.memory import Spool
+from pctl.data.placement import Placement, Plan, lay_out
+from pctl.data.rows import sample_spots
+from pctl.data.steps import step_text
+from pctl.errors import PctlError
+
+
+def place_table(arranged: Arranged, clock: Clock, margins: Margins, columns: int) -> "Samples":
+    rows = arranged.rows
+    steps = clock.place(rows.ticks)
+    _refuse_idle_grid(arranged, steps, clock)
+    plan = Plan(clock, arranged.entity_names, margins.reach, is_log=False, columns=columns)
+    axis, positions = lay_out(rows.entities, steps, plan)
+    return Samples(Placement(axis, rows, positions, Spool()))
+
+
+def _refuse_idle_grid(arranged: Arranged, steps: Indices, clock: Clock) -> None:
+    """With a step far shorter than the sampling interval, no window is ever observed."""
+    spots = sample_spots(len(steps) - 1, 2000)
+    gaps = (steps[spots + 1] - steps[spots])[arranged.rows.continues[spots]]
+    gaps = gaps[gaps > 0]
+    if len(gaps) >= 50 and np.mean(gaps > 10) > 0.95:
+        step = arranged.layout.step
+        raise PctlError(
+            f"The step ({step_text(clock)}) is far shorter than the time between rows, typically "
+            f"{np.median(gaps):,.0f} steps, so nearly every step would be unknown.",
+            step.span if step else None,
+            "Use a longer step, or name the column of event types with --event if rows are events.",
+        )
 
 
 class Samples:
     def __init__(self, placement: Placement) -> None:
-        self._placement = placement
-        axis = placement.axis
-        whole = len(placement.occupied) == axis.size
-        present = np.ones(len(placement.occupied), bool)
-        self.present = axis.inside if whole else bits.pack(placement.spread(present, False, bool))
+        self.placement = placement
+        count = len(placement.occupied)
+        self.present = placement.axis.inside
         """The positions that have a row."""
+        if count < bits.count(self.present):
+            self.present = bits.pack(placement.spread(np.ones(count, bool), False, bool))
+
+    def notes(self) -> list[str]:
+        rows = len(self.placement.positions)
+        merged = rows - len(self.placement.occupied)
+        if not merged:
+            return []
+        note = (
+            f"{merged:,} of {rows:,} rows fall in a step that already has one. A step takes the "
+            "mean of its numbers, 1 if any 0/1 cell is 1, and its latest text."
+        )
+        if np.mean(self.placement.rows.gaps == 0) > 0.1:
+            note += " If rows with the same time belong to different subjects, name --entity."
+        return [note]
 
     def column(self, cells: Cells) -> Column:
         if isinstance(cells, Bits):
@@ -36,7 +79,7 @@ class Samples:
         return Number(self._mean(amounts(cells)))
 
     def _any(self, words: bits.Words, count: int) -> bits.Words:
-        placement = self._placement
+        placement = self.placement
         if placement.is_identity:
             return words
         flags = placement.rows.take(bits.unpack(words, count))
@@ -45,7 +88,7 @@ class Samples:
         return bits.pack(placement.spread(flags, False, bool))
 
     def _mean(self, values: NDArray[Any]) -> NDArray[np.float64]:
-        placement = self._placement
+        placement = self.placement
         if placement.is_identity and values.dtype == np.float64:
             return values
         values = placement.rows.take(values)
@@ -57,7 +100,7 @@ class Samples:
         return placement.spread(values, np.nan, np.float64)
 
     def _latest(self, codes: NDArray[np.int32]) -> NDArray[np.int32]:
-        placement = self._placement
+        placement = self.placement
         if placement.is_identity:
             return codes
         codes = placement.rows.take(codes)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 from urllib.parse import unquote
 
 import pandas as pd
@@ -24,8 +25,8 @@ from pctl.data.readers.frames import Frame
 from pctl.data.readers.records import Records
 from pctl.errors import PctlError, did_you_mean
 
-Item = str | os.PathLike[str] | pd.DataFrame
-Data = Item | Sequence[Item]
+Item: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Data: TypeAlias = Item | Sequence[Item]
 
 _PARQUET = {".parquet", ".parq", ".pq"}
 _SHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}

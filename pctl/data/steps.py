@@ -76,6 +76,12 @@ def step_of(clock: Clock) -> Duration:
     return Duration(clock.step / 1000, "ms")
 
 
+def step_text(clock: Clock) -> str:
+    if clock.seconds is not None:
+        return clock.describe(1, 1)
+    return "1 row" if clock.kind == "row" and clock.step == 1 else f"{clock.step:.10g}"
+
+
 def _whole(amount: float, step: Duration | None) -> int:
     if not 0.999 <= amount < 2**62:
         problem = "finer than the times are recorded" if amount < 1 else "too long"
@@ -88,7 +94,7 @@ def _date_clock(rows: Rows, zone: str | None, step: Duration | None, is_log: boo
         raise PctlError(
             "The times are dates, so the step needs a unit.",
             step.span,
-            f"Write it like {step.amount:g}s, {step.amount:g}m, {step.amount:g}h or {step.amount:g}d.",
+            "Write it like 5s, 5m, 5h or 5d.",
         )
     gaps = sample(rows.gaps)
     typical = np.median(gaps[gaps > 0]) if gaps.any() else DAY
@@ -167,7 +173,7 @@ def _evident(
     coarse = unit is not None and grain * unit / scale > 1
     if np.quantile(gaps, 0.1) <= grain * (100 if coarse else 10):
         return grain
-    return max(grain, ladder[max(0, np.searchsorted(ladder, np.quantile(gaps, 0.25), "right") - 1)])
+    return max(grain, ladder[max(0, np.count_nonzero(ladder <= np.quantile(gaps, 0.25)) - 1)])
 
 
 def _sampling_interval(gaps: Ticks, ladder: NDArray[Any]) -> float:
@@ -179,7 +185,7 @@ def _sampling_interval(gaps: Ticks, ladder: NDArray[Any]) -> float:
     near = (multiples >= 1) & (np.abs(gaps / typical - multiples) <= 0.3)
     if near.mean() < 0.8:
         # Irregular samples: the shortest round step that leaves few steps without one.
-        return ladder[min(np.searchsorted(ladder, np.quantile(gaps, 0.75)), len(ladder) - 1)]
+        return ladder[np.count_nonzero(ladder[:-1] < np.quantile(gaps, 0.75))]
     near = (multiples >= 1) & (multiples <= 3)
     mean = gaps[near].sum() / multiples[near].sum()
     error = 3 * np.std(gaps[near] - multiples[near] * mean) / np.sqrt(near.sum())

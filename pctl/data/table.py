@@ -95,7 +95,8 @@ def read_table(
     spool = Spool()
     for name in dict.fromkeys([name for chunk in chunks for name in chunk.columns]):
         parts = [
-            Part(c.rows, c.columns.pop(name, None) or blank(c.rows), c.decimal) for c in chunks
+            Part(c.rows, c.columns.pop(name) if name in c.columns else blank(c.rows), c.decimal)
+            for c in chunks
         ]
         joined = join(parts, options, spool)
         if re.fullmatch(r"column_\d+", name) and is_blank(joined.cells):

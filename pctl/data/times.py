@@ -72,7 +72,7 @@ def times_of(expression: nodes.Node, table: Table, options: ReadOptions) -> Time
 
 
 def _epoch_unit(values: NDArray[Any]) -> float | None:
-    """Numbers that are dates from 1980 to 2100 if they count seconds (or a part of one) since 1970."""
+    """The unit in which, counted from 1970, the numbers are dates from 1980 to 2100."""
     middle = np.median(values[:: max(1, len(values) // 1000)])
     return next((unit for unit in (1.0, 1e-3, 1e-6, 1e-9) if 3.1e8 < middle * unit < 4.1e9), None)
 

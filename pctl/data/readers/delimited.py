@@ -33,8 +33,8 @@ class Delimited:
     def chunks(self) -> Iterator[Chunk]:
         dialect, body = self._open()
         notes = list(dialect.notes)
-        for block, following in pairwise(chain(body, [None])):
-            if following is None:
+        for block, following in pairwise(chain(body, [b""])):
+            if not following:
                 block = _without_footer(block, dialect, notes)
             if block and not block.isspace():
                 yield self._parse(block, dialect, notes)

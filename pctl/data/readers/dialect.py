@@ -142,7 +142,7 @@ def _header(
             raise PctlError(f"--header {options.header} is not one of the first {ends[-1]} lines.")
         header = ends.index(options.header)
     else:
-        candidates = []
+        candidates: list[int] = []
         for index in full[:_PREAMBLE]:
             if not candidates and _counts_up(records[index]):
                 return index, index + 1

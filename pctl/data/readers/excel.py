@@ -43,7 +43,7 @@ class Sheet(Delimited):
             if wanted is not None and wanted not in names:
                 raise PctlError(f"There is no sheet {wanted!r}.", hint=f"The sheets are {names}.")
             sheets = (book.get_sheet_by_name(name) for name in ([wanted] if wanted else names))
-            rows = next((s.to_python(skip_empty_area=False) for s in sheets if s.height), [])
+            rows: Any = next((s.to_python(skip_empty_area=False) for s in sheets if s.height), [])
         text = io.StringIO()
         csv.writer(text).writerows([_written(cell) for cell in row] for row in rows)
         yield text.getvalue().encode()
