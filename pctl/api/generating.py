@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -212,4 +213,4 @@ def _heading(dataset: Dataset, variables: _Variables, reading: Mapping[str, Any]
     if left_out:
         lines.append(f"Left out: {', '.join(left_out)}")
     # A line break in a column's name would end the comment.
-    return [f"# {' '.join(line.split())}" for line in lines]
+    return [f"# {part}" for line in lines for part in wrap(" ".join(line.split()), 98)]

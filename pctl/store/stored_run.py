@@ -174,7 +174,8 @@ def load_run(path: Path, run: int | None = None) -> RunInFile:
             raise PctlError(f"{path} has no run{'s' if run is None else f' {run}'}.", hint=hint)
         wanted = numbers[-1] if run is None else run
         (row,) = tables.by_row(tables.select(db, "runs", "id = ?", [wanted]))
-    return RunInFile(**row | {"clock": Clock.from_dict(row["clock"])}, path=path.absolute())
+    row["clock"] = Clock.from_dict(row["clock"])
+    return RunInFile(**row, path=path.absolute())
 
 
 def list_runs(path: Path) -> list[dict[str, Any]]:

@@ -47,8 +47,8 @@ def write_traces(db: Database, run: int, traces: Traces) -> None:
     for name, proposition in traces.propositions.items():
         planes = proposition.planes
         known = None if np.array_equal(planes.known, axis.inside) else _compressed(planes.known)
-        cells = {"proposition": [name], "value": [_compressed(planes.value)], "known": [known]}
-        tables.insert(db, "traces", cells, run=run)
+        row = {"proposition": name, "value": _compressed(planes.value), "known": known}
+        tables.insert(db, "traces", tables.by_column("traces", [row]), run=run)
 
 
 def read_traces(path: Path, run: int, clock: Clock) -> Traces:

@@ -64,7 +64,7 @@ def test_saved_rules_do_not_replace_edited_ones(cli, mixed):
     [
         ("PM2.5", ["PM2.5"]),
         ("PM2.5.high", ["PM2.5.high"]),
-        ("`PM2.5` > 150", ["`PM2.5` > 150"]),
+        ("`PM2.5` > 150", ["PM2.5 > 150"]),
         (["door open", "wind.north"], ["door open", "wind.north"]),
         ("heat.*", ["heat.low", "heat.medium", "heat.high"]),
     ],

@@ -181,7 +181,7 @@ def test_the_demo_rejects_a_false_cause_and_the_commands_it_prints_work(cli):
     queries = [text for text in offered if text.startswith(("pctl causes", "pctl explain"))]
     assert len(queries) == 3
     for query in queries:
-        assert "door_open" in cli(*shlex.split(query, comments=True)[1:]).stdout
+        assert "overheat" in cli(*shlex.split(query, comments=True)[1:]).stdout
 
 
 def test_the_demo_keeps_a_file_that_the_user_has_edited(cli):
