@@ -13,7 +13,7 @@ from pctl.logic.answer import EXAMPLES, CheckResult, is_upper, meets, unfolded
 from pctl.logic.catalogue import Catalogue
 from pctl.logic.evaluate import Evaluator, Learned
 from pctl.logic.interval import share_interval
-from pctl.logic.observed import CONNECTIVES, observed
+from pctl.logic.observed import CONNECTIVES, observed, whole_window
 from pctl.logic.planes import Planes
 from pctl.logic.windows import in_steps, lookahead_of
 
@@ -74,7 +74,7 @@ def _steps(node: n.Node, evaluator: Evaluator) -> tuple[bits.Words, bits.Words, 
     if isinstance(node, n.LeadsTo):
         start, end = in_steps(node.window, axis.clock)
         cause, effect = _cause(node.cause, evaluator).value, evaluator.planes(node.effect)
-        seen = temporal.always(Planes(effect.known, axis.inside), start, end, axis).value
+        seen = whole_window(effect.known, (start, end), axis)
         return cause, cause & seen, temporal.eventually(effect, start, end, axis).value
     path = node.path if isinstance(node, n.Probability) else node
     true = evaluator.planes(path).value

@@ -7,6 +7,7 @@ the failures there, so a share of the steps with a known answer would be too hig
 from functools import cache, reduce
 from operator import and_
 
+from pctl.data.axis import Axis
 from pctl.data.bits import Words
 from pctl.language import nodes as n
 from pctl.logic import temporal
@@ -18,16 +19,24 @@ from pctl.logic.windows import in_steps
 CONNECTIVES = (n.Not, n.And, n.Or, n.Implies, n.Iff)
 
 
+def whole_window(
+    known: Words, window: tuple[int, int | None], axis: Axis, *, back: bool = False
+) -> Words:
+    """Where every step of the window is known. An open one needs a first step in the trace."""
+    every = temporal.historically if back else temporal.always
+    planes, (start, end) = Planes(known, axis.inside), window
+    return every(planes, start, end, axis).value & every(planes, start, start, axis).value
+
+
 def observed(formula: n.Node, evaluator: Evaluator) -> Words:
     axis = evaluator.axis
 
     @cache
     def seen(node: n.Node) -> Words:
         node = unfolded(node, evaluator.definitions)
-        every = temporal.historically if isinstance(node, n.PAST) else temporal.always
 
         def across(operand: n.Node, start: int, end: int | None) -> Words:
-            return every(Planes(seen(operand), axis.inside), start, end, axis).value
+            return whole_window(seen(operand), (start, end), axis, back=isinstance(node, n.PAST))
 
         match node:
             case n.Stepwise(operand):

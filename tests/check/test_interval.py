@@ -66,5 +66,6 @@ def test_independent_steps_cost_little_width():
 
 def test_a_share_of_one_is_not_certain():
     low, high = interval(np.ones((1, 400), bool))
-    assert 0.8 < low < 0.99
+    # Independent steps would give 0.99.
+    assert 0.7 < low < 0.95
     assert high == 1

@@ -9,6 +9,7 @@ import pytest
 
 from pctl.api.checking import check, learn_model
 from pctl.api.reading import read_data
+from pctl.api.running import run
 from pctl.data import bits
 from pctl.errors import PctlError
 from pctl.language.parser import parse_formula, parse_rules
@@ -90,6 +91,14 @@ def test_nothing_to_count_is_no_verdict():
     frame = pd.DataFrame({"a": [0, 0, 1], "b": [0, 1, 0]})
     result = check("a ~>[1,2]>=0.5 b", frame)
     assert (result.probability, result.holds, result.support) == (None, None, 0)
+
+
+@pytest.mark.parametrize("formula", ["a ~>[2,4] b", "a | b ~>[1,3] a & b", "a ~> b"])
+def test_a_leads_to_has_the_figures_of_the_same_test(formula):
+    analysis = run(f"entity unit\ntime t\ntest {formula}\ncheck {formula}", panel(missing=0.02))
+    tested, checked = analysis.stored.relations().iloc[0], analysis.checks().iloc[0]
+    assert checked.support == tested.support > 0
+    assert checked.probability == pytest.approx(tested.probability)
 
 
 def test_a_cause_is_timed_as_in_a_test():

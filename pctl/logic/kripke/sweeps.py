@@ -8,7 +8,7 @@ from pctl.logic.kripke.search import Values
 
 PRECISION = 1e-11
 PATIENCE = 24
-"""The number of sweeps within which the error must fall tenfold."""
+"""The number of sweeps within which the error must fall threefold, after as many to warm up."""
 
 
 def iterate(system: System) -> Values | None:
@@ -19,7 +19,7 @@ def iterate(system: System) -> Values | None:
     all that remains. The range closes as fast as the chain mixes, even if it almost never leaks.
     """
     latest, total = np.zeros((len(system.leak), 2)), np.zeros((len(system.leak), 2))
-    sweeps, earlier_error = 0, 1.0
+    sweeps, earlier_error = 0, np.inf
     while True:
         lowest, highest, remaining = _sweep(system, latest, total, 0.0 if sweeps else 1.0)
         error = remaining * (highest - lowest)
@@ -27,7 +27,7 @@ def iterate(system: System) -> Values | None:
             return total[:, 0] + np.maximum(1 - total[:, 1], 0) * (lowest + highest) / 2
         sweeps += 1
         if sweeps % PATIENCE == 0:
-            if error > earlier_error / 10:
+            if error > earlier_error / 3:
                 return None
             earlier_error = error
 
