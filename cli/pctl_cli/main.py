@@ -67,5 +67,5 @@ _register_commands()
 
 def main() -> None:
     # Names from users' data may not fit the encoding that Windows gives a redirected stream.
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     app()

@@ -1,5 +1,6 @@
 """Open a database file for one read or one transaction, and refuse a file that is not ours."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -57,6 +58,8 @@ def check_writable(path: Path) -> None:
             _version(db, path)
     elif not path.parent.is_dir():
         raise PctlError(f"Cannot create {path}: there is no folder {path.parent}.")
+    if not all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists()):
+        raise PctlError(f"You may not write to {path}.", hint="Name another file with --db.")
 
 
 @contextmanager

@@ -85,10 +85,12 @@ def _array(values: Sequence[Any], kind: Any) -> Any:
 
 def _json(value: Any) -> str:
     try:
-        return _ENCODER.encode(value)
+        text = _ENCODER.encode(value)
     except ValueError:
         # SQLite's JSON functions, like the standard, know no NaN or infinity.
-        return _ENCODER.encode(json.loads(json.dumps(value), parse_constant=lambda _: None))
+        text = _ENCODER.encode(json.loads(json.dumps(value), parse_constant=lambda _: None))
+    # A file name need not be valid Unicode, and JSON can spell what UTF-8 cannot.
+    return text.encode(errors="backslashreplace").decode()
 
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)

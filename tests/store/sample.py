@@ -70,7 +70,7 @@ def sample_run(relations=AWKWARD, size: int = 1000) -> RunInMemory:
         created="2024-03-01T00:00:00+00:00",
         version="0",
         rules=f"# {HOSTILE}",
-        sources=[{"path": None, "digest": "ab"}],
+        sources=[{"path": "/caf\udce9.csv", "digest": "ab"}],
         data_hash="ab",
         hypotheses=10,
         pairs=2,
