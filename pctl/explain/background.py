@@ -8,15 +8,20 @@ from pctl.data import bits
 from pctl.data.axis import Axis, Indices
 from pctl.explain.decay import Floats
 from pctl.explain.positions import count_between, steps_in, unfolded
+from pctl.logic.planes import Planes
 
 _BLOCKS = 20
 _HOURS = 24
 _HOUR_SAMPLE = 20_000
 
 
+def _has_hours(axis: Axis) -> bool:
+    return axis.clock.seconds is not None and axis.clock.seconds <= 3600
+
+
 def hours_at(axis: Axis, positions: Indices) -> Indices:
     """The hour of the day, or 0 throughout for data that has none."""
-    seconds = axis.clock.local_seconds(axis.steps_at(positions))
+    seconds = axis.clock.local_seconds(axis.steps_at(positions)) if _has_hours(axis) else None
     return np.zeros_like(positions) if seconds is None else seconds // 3600 % _HOURS
 
 
@@ -54,16 +59,23 @@ class Context:
         by_stretch = count_between(known, edges, np.append(edges[1:], axis.size)) + np.bincount(
             np.searchsorted(edges, axis.folds, "right") - 1, folded, len(edges)
         )
-        by_hour: np.ndarray = np.ones(_HOURS)
-        if axis.clock.seconds is not None and not axis.is_log:  # a table may lack its nights
-            sample = np.random.default_rng(0).integers(axis.size, size=_HOUR_SAMPLE)
-            sample = np.sort(sample[bits.at(known, sample)])
-            by_hour = np.bincount(hours_at(axis, sample), steps_in(axis, sample), _HOURS) + 1e-9
+        by_hour = _hour_exposure(axis, known)
         return cls(
             axis,
             edges,
             Grouping(by_stretch.astype(float), np.ones(len(edges))),
             Grouping(by_hour, np.ones(_HOURS)),
+        )
+
+    @classmethod
+    def of(cls, axis: Axis, effect: Planes) -> "Context":
+        """Fitted as if every event were spontaneous."""
+        flat, events = cls.flat(axis, effect.known), bits.ones(effect.value)
+        sizes = steps_in(axis, events).astype(float)
+        return replace(
+            flat,
+            stretches=flat.stretches.refitted(flat.stretch_at(events), sizes),
+            hours=flat.hours.refitted(hours_at(axis, events), sizes),
         )
 
     def stretch_at(self, positions: Indices) -> Indices:
@@ -80,6 +92,17 @@ class Context:
         place = np.clip(start + axis.steps_at(positions) - own.first_steps[entity], start, last)
         stretch = np.searchsorted(unfolded(own, self.edges), place, "right") - 1
         return by_hour * np.where(entity >= 0, self.stretches.factors[stretch], 1)
+
+
+def _hour_exposure(axis: Axis, known: bits.Words) -> Floats:
+    """The relative size of each hour, from a sample: a table may lack its nights."""
+    if not _has_hours(axis):
+        return np.eye(_HOURS)[0]
+    sample = np.random.default_rng(0).integers(axis.size, size=_HOUR_SAMPLE)
+    hours = hours_at(axis, np.sort(sample[bits.at(known, sample)]))
+    # Folded steps spread evenly over the day. One more keeps every hour from being empty.
+    folded = axis.folded @ bits.at(known, axis.folds) * _HOUR_SAMPLE / axis.size
+    return np.bincount(hours, minlength=_HOURS) + (folded + 1) / _HOURS
 
 
 def _numbers(known: tuple[str, ...], wanted: tuple[str, ...]) -> list[int]:

@@ -69,7 +69,7 @@ def known_claims(
             )
         )
     claims = np.concatenate(parts)
-    return claims[(timely | (total >= ENOUGH))[claims["event"]]]
+    return claims[(total >= np.where(timely, _FAINT, ENOUGH))[claims["event"]]]
 
 
 def inherit(claims: Claims, onsets: Indices, persistence: Floats) -> Claims:

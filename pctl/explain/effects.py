@@ -22,6 +22,8 @@ class KnownCause:
     """The last lag of its profile."""
     direct_effect: float
     """As a chance for each step of the window, or NaN where the effect is numeric."""
+    is_persistence: bool = False
+    """No relation, but the effect's own previous step, which competes with those."""
 
 
 @dataclass(frozen=True)

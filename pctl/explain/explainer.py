@@ -48,7 +48,7 @@ class Explainer:
         """The rows that `tabulate` describes, for some of `events(effect)`."""
         events, chosen = self.events(effect), self.effects[effect]
         onsets = run_edges(events)[0] if self._persists(chosen) else events
-        found = [self._occurrences(self.traces, chosen, cause) for cause in self._rivals(chosen)]
+        found = [self._occurrences(self.traces, cause) for cause in self._rivals(chosen)]
         parts = []
         for first in range(0, max(len(positions), 1), _BATCH):
             wanted = np.searchsorted(events, positions[first : first + _BATCH])
@@ -121,21 +121,22 @@ class Explainer:
         if not self._persists(effect):
             return effect.causes
         memory = self._habit(effect.event).memory
-        return (*effect.causes, KnownCause(effect.event, np.nan, LagWeight(1, 1), 1, memory))
+        itself = KnownCause(effect.event, np.nan, LagWeight(1, 1), 1, memory, is_persistence=True)
+        return (*effect.causes, itself)
 
     def _habit(self, name: str) -> Habit:
         return Habit.of(self.learned.propositions[name].planes, self.learned.axis)
 
-    def _occurrences(self, traces: Traces, effect: Effect, cause: KnownCause) -> Occurrences:
+    def _occurrences(self, traces: Traces, cause: KnownCause) -> Occurrences:
         planes = traces.propositions[cause.name].planes
-        if cause.name == effect.event:  # after a gap, a state counts as starting afresh
+        if cause.is_persistence:  # after a gap, a state counts as starting afresh
             planes = replace(planes, known=traces.axis.inside)
         return Occurrences.of(planes, traces.axis, self._habit(cause.name))
 
     def _model(self, effect: Effect) -> Model:
         if effect.name not in self._models:
             rivals = self._rivals(effect)
-            found = [self._occurrences(self.learned, effect, cause) for cause in rivals]
+            found = [self._occurrences(self.learned, cause) for cause in rivals]
             planes = self.learned.propositions[effect.event].planes
             self._models[effect.name] = fit_model(self.learned.axis, planes, rivals, found)
         return self._models[effect.name]
@@ -153,10 +154,7 @@ class Explainer:
                 and own.isdisjoint(propositions[suspect.proposition].variables)
                 for suspect in lineup.suspects
             ]
-            context = self._model(effect).context
-            found = find_novel_causes(
-                lineup, allowed, self._residual(effect), context, self.options
-            )
+            found = find_novel_causes(lineup, allowed, self._residual(effect), self.options)
             self._novel[effect.name] = found
         return self._novel[effect.name]
 

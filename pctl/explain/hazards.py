@@ -26,6 +26,8 @@ _MOST_OCCURRENCES = 1_000
 _ROUNDS, _STEPS = 4, 8
 _PRIOR_OCCURRENCES = 3.0
 """The weight of the run's direct effect, against the occurrences that the fit sees."""
+_DOUBT = 2.5
+"""Prior log odds against a cause acting outside its window."""
 _LEANING = 2.0
 """Prior log odds that an occurrence acts at most once, which decide where the data says little."""
 
@@ -70,8 +72,10 @@ def fit_model(
     pairs = [fit.pairs for fit in fits]
     stretch, hour = context.stretch_at(events), hours_at(axis, events)
     # A cause that is a matter of the clock, such as the rush hour, must keep its events.
-    by_hour = (axis.clock.seconds or np.inf) <= 3600 and all(
-        _all_day(axis, found.positions) for found in occurrences
+    by_hour = all(
+        _all_day(axis, found.positions)
+        for cause, found in zip(causes, occurrences, strict=True)
+        if not cause.is_persistence
     )
     for _ in range(_ROUNDS):
         factors = context.stretches.factors[stretch] * context.hours.factors[hour]
@@ -113,10 +117,27 @@ class _Fit:
         self.chances = np.minimum(events / (self.exposure + prior), SURE)
 
     def result(self, log_none: Floats, chance: Floats) -> Hazards:
-        hazards = Hazards(self.bands, self._smoothed())
+        without = chance_without(log_none, self.pairs, chance)
+        # For each band: the log likelihood that it gains over a hazard of 0.
+        gains = self.exposure * np.log1p(-self.chances) + np.bincount(
+            self.pairs.band, np.log1p(chance / (1 - chance) / without), len(self.chances)
+        )
+        hazards = Hazards(self.bands, self._smoothed() * self._credence(gains))
         if self.bands.weight.end is None or len(self.chances) == 1 or hazards.total > 1.15:
             return hazards
-        return replace(hazards, once=self._acts_once(chance_without(log_none, self.pairs, chance)))
+        return replace(hazards, once=self._acts_once(without))
+
+    def _credence(self, gains: Floats) -> Floats:
+        """The probability that the cause acts at all on each side of its window.
+
+        Chance alone gives half of those lags a positive hazard, and they would get false shares.
+        """
+        credence = np.ones(len(gains))
+        early = self.bands.middles < self.bands.weight.start
+        for side in (early, ~early & ~self.bands.inside):
+            log_odds = gains[side].sum() - side.sum() / 2 - _DOUBT
+            credence[side] = (1 + np.tanh(log_odds / 2)) / 2
+        return credence
 
     def _smoothed(self) -> Floats:
         """Inside the window, lags differ only as far as the data shows (James-Stein)."""

@@ -70,12 +70,15 @@ class NovelCause:
 
 
 def find_novel_causes(
-    lineup: Lineup, allowed: list[bool], residual: Planes, context: Context, options: NovelOptions
+    lineup: Lineup, allowed: list[bool], residual: Planes, options: NovelOptions
 ) -> list[NovelCause]:
     """`residual` is the effect at the steps that no known cause covers, and unknown elsewhere."""
     axis = lineup.traces.axis
     found: list[NovelCause] = []
     shortlist, tests = _screen(lineup, np.array(allowed, bool), residual, options.change_lag)
+    if not shortlist:
+        return found
+    context = Context.of(axis, residual)
     while True:
         tested = [_test(lineup, *entry, residual, context, tests) for entry in shortlist]
         passed = [

@@ -25,7 +25,7 @@ def occurrences_of(traces):
 
 
 def enumerated(occurrences, events, size, rate):
-    """Every way for each occurrence to fire at one lag or none, and the background at each event."""
+    """Every way for occurrences to fire at one lag or none, and the background at each event."""
     credit, total = dict.fromkeys(product(occurrences, events), 0.0), 0.0
     for lags in product(range(4), repeat=len(occurrences)):
         hits = [(at, at + lag) for at, lag in zip(occurrences, lags, strict=True) if lag]
