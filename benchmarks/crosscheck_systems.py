@@ -95,15 +95,19 @@ def rare_events(rng: Generator) -> pd.DataFrame:
 
 
 def sites(rng: Generator, count: int = 60, steps: int = 10, moving: bool = False) -> pd.DataFrame:
-    """x drives y at lag 1. A hidden field lifts both y and the bystander z."""
+    """x drives y at lag 1. A hidden field lifts both y and the bystander z.
+
+    A field that moves reaches z one step before y.
+    """
     places = rng.uniform(size=(count, 2))
     waves = np.cos(places @ rng.normal(scale=3, size=(2, 12)) + rng.uniform(0, 2 * np.pi, 12))
-    weights = noise(rng, 12, steps, memory=0.7) * 0.7 if moving else rng.normal(size=(12, 1))
+    weights = noise(rng, 12, steps + 1, memory=0.7) if moving else rng.normal(size=(12, 1))
     field = waves @ weights
     field *= 1.5 / field.std()
     x, y = _driven(rng, count, steps, lag=1)
     z = noise(rng, count, steps, memory=0.3)
-    return _panel(x=x, y=y + field, z=z + field, east=places[:, :1], north=places[:, 1:])
+    late, early = (field[:, :-1], field[:, 1:]) if moving else (field, field)
+    return _panel(x=x, y=y + late, z=z + early, east=places[:, :1], north=places[:, 1:])
 
 
 def moving_field(rng: Generator) -> pd.DataFrame:

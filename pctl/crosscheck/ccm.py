@@ -11,6 +11,7 @@ from pctl.crosscheck.timeline import Floats
 _MOST_ROWS = 2_000
 _FEWEST_ROWS = 100
 _DIMENSIONS = (2, 3, 4, 5)
+_DIMENSION_ROWS = 400
 _AHEAD = (1, 2, 3)
 _FEWEST_VALUES = 9
 
@@ -38,14 +39,7 @@ def cross_map(case: Case) -> Evidence:
     matrix[:, columns] = residuals(matrix[:, columns], matrix[:, columns.stop :])
     library, scored = matrix[:half], matrix[half:]
 
-    # The fewest dimensions that forecast the effect about as well as any.
-    forecasts = [
-        _skill(
-            _simplex(library[:, 1 : 1 + size], scored[:, 1 : 1 + size], library[:, 0]), scored[:, 0]
-        )
-        for size in _DIMENSIONS
-    ]
-    size = _DIMENSIONS[int(np.argmax(np.array(forecasts) >= max(forecasts) - 0.02))]
+    size = _dimension(library[:_DIMENSION_ROWS], scored[:_DIMENSION_ROWS])
     recalled = [_simplex(library[:, :size], scored[:, :size], library[:, k]) for k in columns]
     skills = np.array([_skill(*pair) for pair in zip(recalled, scored.T[columns], strict=True)])
     best = int(skills[: len(lags)].argmax())
@@ -75,6 +69,14 @@ def cross_map(case: Case) -> Evidence:
     if p_value < 0.05 <= backwards:
         return Evidence(skills[best], backwards, f"the map is no better back in time: {detail}")
     return Evidence(skills[best], p_value, detail)
+
+
+def _dimension(library: Floats, scored: Floats) -> int:
+    """The fewest past values that forecast the effect about as well as any number does."""
+    pasts = (slice(1, 1 + size) for size in _DIMENSIONS)
+    guesses = (_simplex(library[:, past], scored[:, past], library[:, 0]) for past in pasts)
+    skills = np.array([_skill(guess, scored[:, 0]) for guess in guesses])
+    return _DIMENSIONS[int(np.argmax(skills >= skills.max() - 0.02))]
 
 
 def _skill_of_small_libraries(

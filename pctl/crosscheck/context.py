@@ -29,8 +29,8 @@ class Adjusted:
     """In plain words."""
     levels_fitted: int
     """How many entity levels and knots of drift were estimated."""
-    periodic: bool
-    """Whether the cycles left nothing over."""
+    beyond_cycles: float
+    """The share of the variance that the cycles left."""
 
 
 def without_context(values: Floats, timeline: Timeline, *, may_difference: bool) -> Adjusted:
@@ -44,10 +44,10 @@ def without_context(values: Floats, timeline: Timeline, *, may_difference: bool)
         if differences == 2 or not (may_difference and _has_unit_root(series)):
             break
         values = values - timeline.lagged(values, 1)
-    periodic = series.power() < 1e-9 * before
-    knots = 0 if periodic else _remove_drift(series)
+    left = series.power() / before if before else 1.0
+    knots = _remove_drift(series)
     removed += ["drift"] * (knots > 0) + ["a unit root (by differencing)"] * (differences > 0)
-    return Adjusted(series.values, levels, tuple(removed), len(levels) + knots, periodic)
+    return Adjusted(series.values, levels, tuple(removed), len(levels) + knots, left)
 
 
 class _Remainder:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtr
 
+from pctl.crosscheck import surrogates
 from pctl.crosscheck.protocol import Case, Series, Untestable
 from pctl.crosscheck.regression import NEGLIGIBLE, bends, partialled, robust_p_value
 from pctl.crosscheck.timeline import Floats
@@ -16,6 +17,7 @@ Test = Callable[[Node, Node, list[Node]], tuple[float, float]]
 """From two nodes and the conditions to a statistic and a p-value."""
 
 CAUSE, EFFECT = 0, 1
+_RANKED_ROWS = 10_000
 _NEIGHBOUR_ROWS = 500
 
 
@@ -102,30 +104,27 @@ def partial_correlation(nodes: Nodes, seed: int) -> Test:
 def rank_correlation(nodes: Nodes, seed: int) -> Test:
     from tigramite.independence_tests.robust_parcorr import RobustParCorr
 
-    return _from_tigramite(RobustParCorr(seed=seed), nodes, 10_000)
+    library = RobustParCorr(seed=seed)
+
+    def test(x: Node, y: Node, given: list[Node]) -> tuple[float, float]:
+        matrix = nodes.columns([x, y, *given])[-_RANKED_ROWS:]
+        return library.run_test_raw(matrix[:, :1], matrix[:, 1:2], matrix[:, 2:] if given else None)
+
+    return test
 
 
 def nearest_neighbours(nodes: Nodes, seed: int) -> Test:
     from tigramite.independence_tests.cmiknn import CMIknn
 
-    from pctl.crosscheck.surrogates import p_value
-
-    library = CMIknn(seed=seed, knn=0.1, sig_samples=60, workers=1)
+    # tigramite's own choice of a block length fails on NumPy 2.4.
+    library = CMIknn(seed=seed, knn=0.1, sig_samples=60, sig_blocklength=10, workers=1)
 
     def test(x: Node, y: Node, given: list[Node]) -> tuple[float, float]:
         array = nodes.columns([x, y, *given])[-_NEIGHBOUR_ROWS:].T.copy()
         roles = np.array([0, 1] + [2] * len(given))
         value = library.get_dependence_measure(array, roles)
         _, shuffled = library.get_shuffle_significance(array, roles, value, return_null_dist=True)
-        return value, p_value(value, shuffled)
-
-    return test
-
-
-def _from_tigramite(library: Any, nodes: Nodes, rows: int) -> Test:
-    def test(x: Node, y: Node, given: list[Node]) -> tuple[float, float]:
-        matrix = nodes.columns([x, y, *given])[-rows:]
-        return library.run_test_raw(matrix[:, :1], matrix[:, 1:2], matrix[:, 2:] if given else None)
+        return value, surrogates.p_value(value, shuffled)
 
     return test
 

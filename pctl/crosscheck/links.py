@@ -59,7 +59,9 @@ def links_of(case: Case, *, same_step: int = 0) -> Links:
         into[EFFECT] += [(index, -lag) for lag in series.lags]
     depth = min(_OWN_LAGS, max(-lag for _, lag in into[EFFECT]))
     recent = [-lag for lag in range(1, depth + 1)]
-    into[CAUSE] = [(index, lag) for index in (CAUSE, EFFECT) for lag in recent]
+    # Overlapping block means of the cause would explain nearly all of each other.
+    into[CAUSE] = [(CAUSE, lag * case.cause.block) for lag in recent]
+    into[CAUSE] += [(EFFECT, lag) for lag in recent if case.cause.block == 1]
     together = range(min(same_step, len(variables)))
     for index in together:
         if index > EFFECT:

@@ -8,7 +8,7 @@ import numpy as np
 from pctl.crosscheck.conditioning import Pool, Search, choose_terms
 from pctl.crosscheck.context import Adjusted, without_context
 from pctl.crosscheck.protocol import Case, Series, Settings, Untestable
-from pctl.crosscheck.regression import partialled, residuals
+from pctl.crosscheck.regression import NEGLIGIBLE, partialled, residuals
 from pctl.crosscheck.sources import Question, Source, Sources
 from pctl.crosscheck.timeline import Floats, timeline_of
 
@@ -55,7 +55,8 @@ class Preparation:
             series, adjusted = self._adjust(source)
             if series.distinct < 2:
                 raise Untestable(f"{series.name} is constant")
-            if adjusted.periodic:
+            # What a cycle leaves of "rush hour on a working day" is the holidays: another cause.
+            if adjusted.beyond_cycles < (0.1 if series.distinct == 2 else NEGLIGIBLE):
                 raise Untestable(
                     f"{series.name} repeats with the calendar or a fixed cycle, so no test can "
                     "tell it from that cycle"
@@ -69,8 +70,9 @@ class Preparation:
         case = self._case(question, width)
         table = case.table
         case.require_variation(table.rows)
-        sample = table.at_most(2_000) if case.cause.distinct > 2 else table
-        if not partialled(sample.effect, sample.cause, sample.held)[1].size:
+        # A sample nearly always settles this, at a fraction of the cost.
+        parts = (table.at_most(2_000), table)
+        if not any(partialled(part.effect, part.cause, part.held)[1].size for part in parts):
             names = ", ".join(dict.fromkeys(series.name for series, _ in case.held))
             raise Untestable(f"{case.cause.name} follows exactly from the past of {names}")
         fitted = max(
@@ -128,7 +130,7 @@ class Preparation:
             distinct = len(np.unique(recorded[~np.isnan(recorded)]))
             unit = (np.nanstd(recorded) if distinct > 1 else 0.0) or 1.0
             adjusted = without_context(recorded / unit, self._timeline, may_difference=distinct > 8)
-            values = adjusted.values * (not adjusted.periodic)
+            values = adjusted.values * (adjusted.beyond_cycles > NEGLIGIBLE)
             series = Series(source.name, values, recorded, adjusted.entity_levels, distinct)
             self._adjusted[source] = (series, adjusted)
         return self._adjusted[source]
@@ -138,7 +140,10 @@ class Preparation:
         if width not in self._pools:
             members = [self._adjust(source)[0] for source in self._members]
             if width > 1:
-                members = [replace(one, values=self._mean(one.values, width)) for one in members]
+                members = [
+                    replace(one, values=self._mean(one.values, width), block=width)
+                    for one in members
+                ]
             self._pools[width] = (Pool([one.values for one in members], self._timeline), members)
         return self._pools[width]
 
@@ -158,8 +163,8 @@ class Preparation:
         notes = [f"{case.cause.name} -> {case.effect.name} at {window}"]
         if width > 1:
             notes[0] += f" in blocks of {width}"
-        if case.others:
-            notes.append("other columns: " + ", ".join(dict.fromkeys(o.name for o in case.others)))
+        if others := dict.fromkeys(o.name for o in case.others if o.name != case.effect.name):
+            notes.append("other columns: " + ", ".join(others))
         sides = (self._adjust(side)[1] for side in (question.cause, question.effect))
         if removed := dict.fromkeys(name for side in sides for name in side.removed):
             notes.append("removed: " + ", ".join(removed))

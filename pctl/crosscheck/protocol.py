@@ -50,6 +50,8 @@ class Series:
     """How many different values were recorded."""
     lags: tuple[int, ...] = ()
     """The lags at which it takes part in a case."""
+    block: int = 1
+    """For a long window: each of `values` is the mean of this many steps, up to its own."""
 
 
 @dataclass(frozen=True, eq=False)

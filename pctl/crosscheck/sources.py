@@ -94,7 +94,7 @@ class Sources:
         """
         name = proposition.variables[0]
         profile = self.dataset.profiles[name]
-        if profile.kind == "category" or profile.role in ("attribute", "calendar"):
+        if profile.kind == "category" or profile.role in ("attribute", "calendar", "layout"):
             return False
         positions = bits.ones(proposition.planes.known)
         values = self.read(Source("", proposition.variables), positions)
