@@ -8,7 +8,7 @@ from pctl.errors import PctlError, Span
 
 ALIASES = {
     "not": "!", "and": "&", "or": "|", "next": "X", "eventually": "F", "always": "G",
-    "until": "U", "unless": "W", "leadsto": "~>", "&&": "&", "||": "|",
+    "until": "U", "unless": "W", "leadsto": "~>", "&&": "&", "||": "|", "Pmin": "P", "Pmax": "P",
     "≤": "<=", "≥": ">=", "≠": "!=", "¬": "!", "∧": "&", "∨": "|", "−": "-", "×": "*",
 }  # fmt: skip
 _WINDOWED = {"F", "G", "once", "historically"}

@@ -62,6 +62,8 @@ def _unclosed(words: Sequence[Word]) -> Word | None:
 def _hint(words: Sequence[Word], index: int, unclosed: Word | None) -> str | None:
     word, before = words[index], words[max(index - 1, 0)]
     spellings = [other.spelling for other in words]
+    if word.text in ("?", "[", "{") and {"S", "R"} & set(spellings[max(index - 3, 0) : index]):
+        return "pctl has no steady-state (S) or reward (R) operator, only P."
     if word.text == "<->":
         return "Write <=> for 'if and only if'."
     if word.text == "~" or word.text.endswith("->"):

@@ -32,6 +32,7 @@ from tests.language.marks import message_for
         ("check F«<5m» a", "Use <="),
         ("check a U b «U» c", "parentheses"),
         ("check 1 < x «<» 3", "do not chain"),
+        ("check S=«?» [ a ]", "steady-state"),
         ("check a «AND» b", "lower case"),
         ("check evntually«[»1,2] a", "Did you mean eventually?"),
         ("check X«[»1,2] a", "takes no window"),

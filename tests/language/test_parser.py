@@ -87,6 +87,7 @@ def test_trees(text: str, tree: n.Node) -> None:
         ("a U b ~> c | d", "(a U b) ~> (c | d)"),
         ("P>0 [ X P<1 [ a ] & b ]", "P>0 [ X ((P<1 [ a ]) & b) ]"),
         ("not a and next b or c until always d", "!a & X b | c U G d"),
+        ("Pmax=? [ F Pmin > 1 ]", "P=? [ F `Pmin` > 1 ]"),
         ("eventually a unless b leadsto c", "F a W b ~> c"),
         ("a not in {1} && b || c ≥ −1", "!(a in {1}) & b | c >= -1"),
         ("w == “NW” | w == 'SE'", 'w == "NW" | w == "SE"'),
