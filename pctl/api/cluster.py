@@ -127,6 +127,6 @@ def _result(client: "Client", future: "Future") -> Any:
             last_seen = time.monotonic()
         elif time.monotonic() - last_seen > SECONDS_WITHOUT_WORKERS:
             raise PctlError(
-                f"The Dask scheduler at {client.scheduler.address} has no workers.",
-                hint=f"Start some: dask worker {client.scheduler.address} --nthreads 1",
+                "The Dask scheduler has no workers.",
+                hint="Start some: dask worker ADDRESS --nthreads 1",
             )
