@@ -13,7 +13,6 @@ from pctl.api.cluster import cluster_mapper
 from pctl.api.generating import Question, generate_rules
 from pctl.api.reading import Reading, as_texts, read_data, read_rules, settled_reading
 from pctl.causes.findings import Findings
-from pctl.causes.search import search
 from pctl.data.dataset import Dataset
 from pctl.errors import PctlError
 from pctl.explain.weights import fit_weights
@@ -110,9 +109,12 @@ class _Job:
         study, learned = label(rules, dataset)
         # Checks are quick, so a mistake in one shows before the search is paid for.
         checks = check_rules(rules, dataset, learned) if rules.of(Check) else []
-        findings = (
-            search(study, progress=progress, mapper=mapper) if study.queries else _NO_FINDINGS
-        )
+        findings = _NO_FINDINGS
+        if study.queries:
+            # Importing the compiler takes a second, which a mistake in the input should not cost.
+            from pctl.causes.search import search
+
+            findings = search(study, progress=progress, mapper=mapper)
         compounds = {proposition.name: proposition for proposition in findings.propositions}
         traces = Traces(study.axis, {**study.propositions, **compounds})
         relations = [vars(each) | {"id": index} for index, each in enumerate(findings.relations)]
