@@ -28,8 +28,7 @@ class Charts:
 
     def graph(self, effect: str | None = None) -> Figure:
         """The strongest findings as a graph, or those about one effect."""
-        findings = self._findings(effect)
-        return causal_graph(arrows_of(findings, self._run.propositions(), self._run.clock))
+        return causal_graph(arrows_of(self._findings(effect), self._run))
 
     def effects(self, effect: str | None = None, limit: int = 20) -> Figure:
         """The direct effects of up to `limit` findings, with their 95% intervals."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pctl.causes.findings import Verdict
 from pctl.data.clock import Clock
+from pctl.store.stored_run import StoredRun
 
 MOST_BOXES, MOST_ARROWS = 60, 120
 
@@ -27,13 +28,14 @@ class Arrow:
     """How many findings it stands for."""
 
 
-def arrows_of(findings: pd.DataFrame, propositions: pd.DataFrame, clock: Clock) -> list[Arrow]:
+def arrows_of(findings: pd.DataFrame, run: StoredRun) -> list[Arrow]:
     """One arrow for each pair among the strongest findings, as many as stay legible.
 
     The bins of a column that is itself an effect share its box. Otherwise `x.high` to `y` and
     `y.high` to `z` would not be seen as a chain.
     """
-    measured = propositions[propositions["bin_measure"].isin(findings["effect"])]
+    propositions = run.propositions()
+    measured = propositions[propositions["bin_measure"].isin(run.effects)]
     bins = {row.name: row for row in measured.itertuples()}
     units = findings["effect"].where(findings["numeric"].astype(bool), "")
     sizes = findings["direct_effect"].abs()
@@ -47,7 +49,7 @@ def arrows_of(findings: pd.DataFrame, propositions: pd.DataFrame, clock: Clock) 
             pairs[pair].append(row)
             boxes.update(pair)
     return [
-        Arrow(*pair, _kind(rows, bins), _delay(rows[0], clock), rows[0].strength, len(rows))
+        Arrow(*pair, _kind(rows, bins), _delay(rows[0], run.clock), rows[0].strength, len(rows))
         for pair, rows in pairs.items()
     ]
 

@@ -40,10 +40,11 @@ class RelationView:
     @property
     def sentence_html(self) -> Markup:
         """The sentence with its cause and its effect in bold."""
-        names = {"\0": self._row["cause"], "\1": self._row["effect"]}
+        bold = Markup('<b class="name">%s</b>')
+        names = {"\0": bold % self._row["cause"], "\1": bold % self._row["effect"]}
         frame = sentences.sentence(self._row | {"cause": "\0", "effect": "\1"}, self._clock)
         pieces = re.split("([\0\1])", frame)
-        return Markup().join(Markup("<b>%s</b>") % names[p] if p in names else p for p in pieces)
+        return Markup().join(names.get(piece, piece) for piece in pieces)
 
     @property
     def evidence(self) -> str:

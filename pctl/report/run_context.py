@@ -40,7 +40,7 @@ def run_context(run: StoredRun) -> dict[str, Any]:
         return [views[each] for each in rows["id"].tolist()]
 
     explained = set(findings["effect"])
-    arrows = arrows_of(findings, run.propositions(), run.clock)
+    arrows = arrows_of(findings, run)
 
     def diagram(limit: int) -> str:
         return mermaid(causal_graph(findings.head(limit), run.clock, "summary", "proposition"))
@@ -80,8 +80,8 @@ def data_context(run: StoredRun) -> dict[str, Any]:
         "Step": "one row" if run.clock.kind == "row" else step,
         "Steps": formats.number(summary.get("steps")),
         "Steps without data": formats.number(summary.get("absent_steps") or None),
-        "Held fixed": listed(run.held_fixed),
         "Data hash": run.data_hash[:16],
+        "Held fixed": listed(run.held_fixed),
     }
     return {
         "run": run,

@@ -20,5 +20,6 @@ def notable(rejected: pd.DataFrame, asked: int, tempting: int) -> pd.DataFrame:
     rise = (spurious["probability"] - spurious["baseline"]).abs()
     level = spurious["probability"].abs() + spurious["baseline"].abs()
     look = rise / level ** (0.5 + 0.5 * spurious["numeric"]) * spurious["support"] ** 0.5
-    shown = pd.concat([rejected[tested].head(asked), spurious.loc[look.nlargest(tempting).index]])
+    ranked = spurious.loc[look.sort_values(ascending=False).index].reset_index(drop=True)
+    shown = pd.concat([rejected[tested].head(asked), leading(ranked, tempting)])
     return shown.drop_duplicates(["cause", "effect", "window_start", "window_end"])

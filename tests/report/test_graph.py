@@ -1,6 +1,7 @@
 """Which arrows the graph has, and the geometry of its layout."""
 
 from itertools import combinations, pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -63,7 +64,8 @@ def test_bins_of_an_effect_join_its_box_and_say_what_more_of_it_does():
         ("x.high", "unsure", "tied"),
     ]
     findings = pd.DataFrame([vars(relation(cause=c, effect=e, verdict=v)) for c, e, v in rows])
-    assert [(a.cause, a.effect, a.kind) for a in arrows_of(findings, bins, Clock.rows())] == [
+    run = SimpleNamespace(effects=["x"], propositions=lambda: bins, clock=Clock.rows())
+    assert [(a.cause, a.effect, a.kind) for a in arrows_of(findings, run)] == [
         ("w", "x", "raises"),
         ("x", "up", "raises"),
         ("x", "down", "lowers"),

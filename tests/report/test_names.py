@@ -70,6 +70,7 @@ def test_any_text_survives_in_a_markdown_cell_item_and_block(text):
     assert block.content == text.rstrip() + "\n"
 
 
+@pytest.mark.filterwarnings("ignore:.setParseAction. deprecated")
 def test_dot(analysis):
     pydot = pytest.importorskip("pydot")
     (graph,) = pydot.graph_from_dot_data(dot(analysis.graph()))

@@ -68,16 +68,17 @@ def test_a_large_run_lists_every_row_and_says_what_it_does_not_draw(tmp_path):
 
 def test_second_opinions_are_counted_and_disagreements_come_first(tmp_path):
     analysis = analysis_of([relation(cause=name) for name in "abc"])
-    opinions = {"relation": [0, 1, 2], "outcome": ["agrees", "untestable", "disagrees"]}
-    rest = {"cause": list("abc"), "effect": "overheat", "statistic": 1, "p_value": 1, "detail": ""}
-    analysis.stored.save_crosschecks(pd.DataFrame({"method": "granger", **opinions, **rest}))
+    opinions = analysis.causes().assign(
+        relation=[0, 1, 2], method="granger", outcome=["agrees", "untestable", "disagrees"]
+    )
+    analysis.stored.save_crosschecks(opinions.assign(statistic=1.0, detail=""))
     text = words(analysis.report(tmp_path / "r.html"))
     assert re.search(r"granger ?agrees on 1 of 2 c → overheat ✗ disagrees a → overheat ✓", text)
     assert "| granger | 1 | 1 | 1 |" in analysis.report(tmp_path / "r.md").read_text("utf-8")
 
 
-def test_a_profile_chart_shows_the_stored_points_and_window(demo):
-    axes = demo.charts.lag_profile("door_open", "overheat").axes[0]
+def test_a_profile_chart_shows_the_stored_points_and_window():
+    axes = analysis_of([relation()]).charts.lag_profile("door_open", "overheat").axes[0]
     window, bars, weight = axes.patches
     assert (window.get_x(), window.get_width()) == (2.5, 3)
     heights = bars.get_data().values[::2]

@@ -36,7 +36,7 @@ def event_timeline(timeline: Timeline, clock: Clock) -> Figure:
             axes.broken_barh(bars, (lane - half, 2 * half), lw=0, **looks)
 
     for index, lane in enumerate(timeline.lanes):
-        draw(lane.windows, index, max(0.5, spare), 0.44, facecolor=style.WINDOW, zorder=0.5)
+        draw(lane.windows, index, max(0.5, spare), 0.44, facecolor=style.WINDOW)
         draw(lane.unknown, index, 0.5, 0.2, facecolor="white", edgecolor=style.FAINT, hatch="////")
         draw(lane.true, index, spare, 0.2, facecolor=style.FAINT)
     for cause, effect in timeline.links:
@@ -48,7 +48,7 @@ def event_timeline(timeline: Timeline, clock: Clock) -> Figure:
     axes.get_yticklabels()[last].set_weight("bold")
 
     unit = style.mark_delays(axes, clock, timeline.span, sign=-1)
-    axes.set(xlim=(-timeline.span - 0.5, 0.3 + spare), xlabel=f"{unit} before the event")
+    axes.set(xlim=(-timeline.span - 0.5, 0.3 + spare), xlabel=f"time before the event ({unit})")
     return figure
 
 

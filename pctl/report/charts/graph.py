@@ -13,7 +13,7 @@ from pctl.report.arrows import Arrow
 from pctl.report.charts import style
 from pctl.report.charts.layout import Points, place
 
-_MOST_LABELLED = 22
+_MOST_LABELLED = 20
 """With more arrows than this, their delays would be clutter."""
 _LINES: dict[str, tuple[str, Any]] = {
     "raises": (style.BLUE, "solid"),
@@ -32,7 +32,7 @@ def causal_graph(arrows: Sequence[Arrow]) -> Figure:
     names = list(dict.fromkeys(name for arrow in arrows for name in (arrow.cause, arrow.effect)))
     number = {name: index for index, name in enumerate(names)}
     loops = {a.cause: f"\n↻ {_LOOPS[a.kind]} itself" for a in arrows if a.cause == a.effect}
-    texts = [style.label(name, 18) + loops.get(name, "") for name in names]
+    texts = [style.label(name) + loops.get(name, "") for name in names]
     boxes = [(max(w + 16, 30), h + 12) for w, h in map(style.extent, texts)]
     between = [arrow for arrow in arrows if arrow.cause != arrow.effect]
     edges = [(number[arrow.cause], number[arrow.effect]) for arrow in between]
@@ -85,7 +85,7 @@ def _curve(route: Points, flow: int) -> Points:
 def _draw_arrow(axes: Any, points: Points, arrow: Arrow, gid: str) -> None:
     colour, dashes = _LINES[arrow.kind]
     line = Path(points[:-1], [Path.MOVETO] + [Path.CURVE4] * (len(points) - 2))
-    weight = 0.7 + 1.6 * arrow.strength
+    weight = 0.7 + 1.2 * arrow.strength
     axes.add_artist(PathPatch(line, fill=False, color=colour, lw=weight, ls=dashes, gid=gid))
     base, tip = points[-2:]
     side = (tip - base)[::-1] * (0.48, -0.48)

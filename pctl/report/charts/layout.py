@@ -19,7 +19,7 @@ Size = tuple[float, float]
 Edge = tuple[int, int]
 Points = NDArray[np.float64]
 
-PAGE_WIDTH = 760.0
+_PAGE_WIDTH, _PAGE_HEIGHT = 750.0, 900.0
 _BETWEEN_BOXES, _BETWEEN_LINES, _BETWEEN_PARTS = 13.0, 6.0, 26.0
 
 
@@ -56,11 +56,11 @@ def place(boxes: Sequence[Size], edges: Sequence[Edge], labels: Sequence[Size] =
     sizes = [*boxes, *labels]
     parts, bends = _layered(len(sizes), [link for path in stops for link in pairwise(path)])
     extents = np.array(sizes + [(0.0, 0.0)] * sum(map(len, bends.values())), float)
-    gap = 15.0 if labels else 34.0 + min(len(edges) / 5, 16.0)
+    gap = 18.0 if labels else 40.0
 
     flow = 0
     centres, depths, size = _spaced(parts, extents, gap, flow)
-    if size[0] > PAGE_WIDTH * 1.15:
+    if size[0] > _PAGE_WIDTH * 1.15:
         downwards = _spaced(parts, extents, gap * 0.8, 1)
         if downwards[2][0] < size[0]:
             flow, (centres, depths, size) = 1, downwards
@@ -124,21 +124,34 @@ def _spaced(
     centres, depths = np.zeros_like(extents), np.zeros(len(extents))
     x = y = width = height = 0.0
     for part in parts:
-        along = 0.0
-        for layer in part.layers:
-            depths[layer] = depth = extents[layer, flow].max()
-            centres[layer, flow] = along + depth / 2
-            along += depth + gap
         nodes = [node for layer in part.layers for node in layer]
-        centres[nodes, 1 - flow] = _across(part, extents[:, 1 - flow])[nodes]
+        across = _across(part, extents[:, 1 - flow])
+        centres[nodes, 1 - flow] = across[nodes]
+        for layer in part.layers:
+            depths[layer] = extents[layer, flow].max()
+        room = _PAGE_HEIGHT if flow else _PAGE_WIDTH
+        for layer, along in zip(part.layers, _along(part, across, depths, gap, room), strict=True):
+            centres[layer, flow] = along
         low = (centres[nodes] - extents[nodes] / 2).min(axis=0)
         size = (centres[nodes] + extents[nodes] / 2).max(axis=0) - low
-        if x and x + size[0] > max(PAGE_WIDTH, width):
+        if x and x + size[0] > max(_PAGE_WIDTH, width):
             x, y = 0.0, height + _BETWEEN_PARTS
         centres[nodes] += (x, y) - low
         width, height = max(width, x + size[0]), max(height, y + size[1])
         x += size[0] + 1.5 * _BETWEEN_PARTS
     return centres, depths, (width, height)
+
+
+def _along(part: _Part, across: Points, depths: Points, gap: float, room: float) -> Points:
+    """The middle of each layer. Lines that swerve far get what room there is, or they merge."""
+    swerves = np.zeros(len(across))
+    for u, v in part.links:
+        swerves[u] = max(swerves[u], abs(across[u] - across[v]))
+    extra = np.clip([0.7 * swerves[layer].max() - gap for layer in part.layers], 0, 150)
+    deep = depths[[layer[0] for layer in part.layers]]
+    spare = room - (deep + gap).sum() + gap
+    pitches = deep + gap + extra * np.clip(spare / (extra.sum() or 1), 0.15, 1)
+    return np.cumsum(pitches) - pitches + deep / 2
 
 
 def _across(part: _Part, breadths: Points) -> Points:

@@ -1,7 +1,7 @@
 """The look that all charts share. Lengths are in points."""
 
 import io
-import textwrap
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -96,10 +96,14 @@ def mark_delays(axes: Any, clock: Clock, longest: int, sign: int = 1) -> str:
 def label(name: str, width: int = 22, lines: int = 3) -> str:
     """A name on a few short lines. One that is longer still loses its middle, not its end."""
     visible = "".join(char if char.isprintable() else " " for char in name)
-    wrapped = textwrap.wrap(visible, width) or [" "]
+    wrapped = [""]
+    for word in re.findall(rf"[^ _]{{1,{width - 1}}}[ _]?|[ _]", visible):
+        if len(wrapped[-1] + word.rstrip()) > width:
+            wrapped.append("")
+        wrapped[-1] += word
     if len(wrapped) > lines:
         wrapped[lines - 1 :] = ["…" + visible[1 - width :]]
-    return "\n".join(wrapped)
+    return "\n".join(line.strip() for line in wrapped)
 
 
 def extent(text: str, size: float = FONT_SIZE) -> tuple[float, float]:
