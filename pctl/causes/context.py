@@ -28,10 +28,15 @@ class Cycle:
     size: int
     on_wall: bool
 
-    def cells(self, axis: Axis, steps: Indices) -> Indices:
+    def phases(self, axis: Axis, steps: Indices) -> Values:
+        """From 0 up to 1."""
         ticks = axis.clock.local_seconds(steps) if self.on_wall else steps
         assert ticks is not None
-        return (ticks % self.period * self.size // self.period).astype(np.int64)
+        return ticks % self.period / self.period
+
+    def cells(self, axis: Axis, steps: Indices) -> Indices:
+        cells = (self.phases(axis, steps) * self.size + 1e-9).astype(np.int64)
+        return np.minimum(cells, self.size - 1)
 
 
 @dataclass(frozen=True, eq=False)

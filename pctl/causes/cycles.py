@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import fft
 
 from pctl.causes.context import Context, Cycle
 from pctl.causes.design import Design
@@ -22,12 +23,16 @@ def with_found_cycles(context: Context, design: Design) -> Context:
         return context
     size = samples[0].shape[1]
     power = np.mean([_relative_power(sample) for sample in samples], axis=0)
-    # Noise exceeds x with chance exp(-x) in one trace, and far less often in a mean over several.
-    threshold = 1 + np.log(size * len(power) ** 2) / 2 / len(samples) ** 0.7
     second, total = np.partition(power, -2, axis=0)[-2], power.mean(axis=0)
-    shared = (second > 1.5 * threshold) | (total > 1 + 2.5 * threshold / len(power) ** 0.6)
-    shared[:_FEWEST_TURNS] = False
-    lines = np.flatnonzero(shared & (total >= np.roll(total, 1)) & (total >= np.roll(total, -1)))
+    # Noise exceeds x with chance exp(-x), and a line much below the root of the length does no harm.
+    threshold = max(np.log(size) + 8, 0.15 * size / design.axis.size**0.5) / len(samples) ** 0.5
+    lines = np.flatnonzero(
+        (second > threshold) & (total >= np.roll(total, 1)) & (total >= np.roll(total, -1))
+    )
+    lines = lines[lines >= _FEWEST_TURNS]
+    # A cycle keeps its period, where the swings of weather or markets spread over their neighbours.
+    beside = second.take(lines[:, None] + np.r_[-6:-2, 3:7], mode="clip")
+    lines = lines[second[lines] > 5 * beside.max(axis=1)]
     for cycle in context.cycles:
         period = cycle.period / (design.axis.clock.seconds or 1)
         resolved = cycle.size >= period or lines * period / size <= cycle.size / 6
@@ -51,7 +56,7 @@ def _samples(design: Design) -> list[Values]:
     longest = np.argsort(-lengths)[:16]
     longest = longest[lengths[longest] * 2 > lengths.max()]
     longest = longest[: max(1, _LONGEST_SAMPLE // lengths.max())]
-    size = _smooth_size(min(int(lengths[longest].min()), _LONGEST_SAMPLE))
+    size = fft.prev_fast_len(min(int(lengths[longest].min()), _LONGEST_SAMPLE), real=True)
     chosen = np.unique(design.groups, return_index=True)[1]
     chosen = chosen[evenly(len(chosen), _MOST_SERIES)]
     return [np.array([_stretch(design, one, s, size) for one in chosen]) for s in starts[longest]]
@@ -61,28 +66,17 @@ def _stretch(design: Design, series: int, start: int, size: int) -> Values:
     if not design.is_flag(series):
         return design.levels[series - len(design.flags)].take(slice(start, start + size))
     words = design.flags[series].words[start >> 6 :]
-    return bits.unpack(words, start % 64 + size)[-size:].astype(np.float64)
-
-
-def _smooth_size(size: int) -> int:
-    """The longest length up to `size` whose Fourier transform is quick."""
-    odd = {3**a * 5**b for a in range(4) for b in range(5)}
-    return max((n << (size // n).bit_length() - 1 for n in odd if n <= size), default=0)
+    return bits.unpack(words, start % 64 + size)[-size:].astype(np.float32)
 
 
 def _relative_power(sample: Values) -> Values:
     """Each spectrum over its own local level, so that noise of any colour has mean 1."""
-    # Differences flatten the steep spectrum of a trend or a random walk.
-    spectrum = np.fft.rfft(np.diff(sample, prepend=sample[:, -1:]).astype(np.float32))[:, 1:]
+    # Only a trend or a random walk is differenced: that flattens its spectrum, but tilts others.
+    changes = np.diff(sample, prepend=sample[:, :1])
+    is_smooth = changes.var(axis=1, keepdims=True) < 0.2 * sample.var(axis=1, keepdims=True)
+    spectrum = fft.rfft(np.where(is_smooth, changes, sample).astype(np.float32))[:, 1:]
     power = spectrum.real**2 + spectrum.imag**2
-    blocks = power.shape[1] // (2 * _NEIGHBOURS)
-    edges = np.linspace(0, power.shape[1], blocks + 1).astype(int)
-    # Differencing tilts white noise instead, so the first block is judged on the series itself.
-    tilt = np.sin(np.pi * np.arange(1, edges[1] + 1) / sample.shape[1]) ** 2
-    head = power[:, : edges[1]]
-    untilted = head / tilt
-    is_white = untilted[:, : edges[1] // 2].mean(1) < 30 * untilted[:, edges[1] // 2 :].mean(1)
-    head[is_white] = untilted[is_white]
+    edges = np.linspace(0, power.shape[1], power.shape[1] // (2 * _NEIGHBOURS) + 1).astype(int)
     logs = np.add.reduceat(np.log(power + 1e-12), edges[:-1], axis=1) / np.diff(edges)
     level = np.repeat(np.exp(logs + np.euler_gamma), np.diff(edges), axis=1)
     return np.pad(power / (level + 1e-6 * power.mean(axis=1, keepdims=True)), ((0, 0), (1, 0)))

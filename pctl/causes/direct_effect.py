@@ -1,12 +1,13 @@
 """One term's coefficient with its rivals held fixed, and how sure it is, from a sample of steps."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pctl.causes.hypotheses import Estimate
-from pctl.causes.sample import Sample
+from pctl.causes.sample import Sample, Term
 from pctl.causes.series import Values
 from pctl.causes.tails import saddlepoint_root, t_for_interval, z_of_t
 from pctl.data.axis import Indices
@@ -41,15 +42,40 @@ class Adjustment:
     """
 
     def __init__(
-        self, sample: Sample, rivals: list[int], keep: NDArray[np.bool_], blocks: Indices
+        self,
+        sample: Sample,
+        rivals: list[Term],
+        keep: NDArray[np.bool_],
+        blocks: Indices,
     ) -> None:
-        self._sample, self._rivals, self._blocks = sample, rivals, blocks
+        self._sample, self._blocks = sample, blocks
         self._weights = sample.weights * keep
         self._gram = sample.gram_within(keep)
-        self._spare = self._weights.sum() - len(rivals) - sample.context_size * keep.mean()
-        self._residuals: dict[int, Values] = {}
+        self._rows = self._weights.sum() - sample.context_size * np.count_nonzero(keep) / len(keep)
+        self._hold(rivals)
 
-    def slope(self, term: int, effect: int) -> Slope:
+    def against(self, rivals: list[Term]) -> "Adjustment":
+        """The same steps with other rivals."""
+        other = copy(self)
+        other._hold(rivals)
+        return other
+
+    def without(self, dropped: list[Term]) -> "Adjustment":
+        return self.against([rival for rival in self.rivals if rival not in dropped])
+
+    def coefficients(self, terms: list[Term]) -> tuple[Values, Values]:
+        """Of several terms at once, with errors that take all steps as alike and independent."""
+        sample = self._sample
+        places = [sample.place[term] for term in terms]
+        mixes = sample.solve(self._gram, self._rivals, [*places, sample.EFFECT])
+        left = mixes @ self._gram @ mixes.T
+        precision = np.linalg.inv(left[:-1, :-1] + np.diag(1e-9 * sample.scale[places] ** 2))
+        values = precision @ left[:-1, -1]
+        variance = max(left[-1, -1] - values @ left[:-1, -1], 1e-12) / max(self._spare, 1)
+        return values, np.sqrt(np.abs(precision.diagonal()) * variance)
+
+    def slope(self, of: Term, effect: int) -> Slope:
+        term = self._sample.place[of]
         cause, outcome = self._residual(term), self._residual(effect)
         leverage = np.bincount(self._blocks, self._weights * cause * cause)
         information = leverage.sum()
@@ -66,12 +92,12 @@ class Adjustment:
         bunching = by_block.sum() / max(scores @ scores, 1e-300)
         return Slope(float(value), float(variance**0.5 / information), freedom, max(bunching, 1))
 
-    def event_z(self, term: int, sharpen: bool) -> float:
+    def event_z(self, of: Term, sharpen: bool) -> float:
         """The z score of a term for a 0/1 effect, from the exact spread of its score under the null.
 
         With `sharpen`, steps at which the rivals already make the effect likely count for less.
         """
-        sample, weights = self._sample, self._weights
+        sample, weights, term = self._sample, self._weights, self._sample.place[of]
         linear = sample.outcome - self._residual(sample.EFFECT)
         curve = _Curve(linear, weights, sample.outcome)
         chances = curve.chances()
@@ -87,6 +113,11 @@ class Adjustment:
         loads = loads - curve.fit(loads)
         score = (weights * loads) @ (sample.outcome - curve.fit(sample.outcome))
         return saddlepoint_root(score, loads, chances, weights)
+
+    def _hold(self, rivals: list[Term]) -> None:
+        self.rivals, self._spare = rivals, self._rows - len(rivals)
+        self._rivals = [self._sample.CONSTANT, *(self._sample.place[rival] for rival in rivals)]
+        self._residuals: dict[int, Values] = {}
 
     def _residual(self, column: int) -> Values:
         if column not in self._residuals:

@@ -34,27 +34,34 @@ class Significance:
         if isinstance(effect, Planes):
             self._given = np.vstack([self._given, self._given & effect.value])
 
-    def of(self, names: Sequence[str], true: bits.Words, false: bits.Words) -> Values:
-        """Epsilon for each row of the planes of C. `names` says which cause each row is."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            differences = self._means(true) - self._means(false)
-        usable = np.isfinite(differences[:, :-1]) & (
-            np.array(names, object)[:, None] != self._names
-        )
-        total, count = np.where(usable, differences[:, :-1], 0).sum(axis=1), usable.sum(axis=1)
-        return np.where(count > 0, total / np.maximum(count, 1), differences[:, -1])
+    def of(
+        self, names: Sequence[str], true: bits.Words, false: bits.Words, by_size: bool = False
+    ) -> Values:
+        """Epsilon for each row of the planes of C. `names` says which cause each row is.
 
-    def _means(self, steps: bits.Words) -> Values:
-        """[row, rival]: the mean of the effect over the steps of the row at which X holds."""
+        `by_size` weighs each difference by its precision, and counts the one with no rival held
+        fixed too. At a single lag, C and X may share only two or three steps.
+        """
+        counts, sums = self._totals(np.vstack([true, false]))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            with_cause, without = np.split(np.where(counts > 0, sums / counts, np.nan), 2)
+            weights = 1 / np.add(*np.split(1 / counts, 2)) if by_size else np.ones_like(without)
+            differences = with_cause - without
+            weights *= np.isfinite(differences)
+            weights[:, :-1] *= np.array(names, object)[:, None] != self._names
+            if not by_size:
+                weights[:, -1] *= ~weights[:, :-1].any(axis=1)
+            return (np.nan_to_num(differences) * weights).sum(axis=1) / weights.sum(axis=1)  # type: ignore[no-any-return]
+
+    def _totals(self, steps: bits.Words) -> tuple[Values, Values]:
+        """[row, rival]: the steps of the row at which X holds, and the effect's sum over them."""
         axis, counts = self._axis, cross_counts(steps, self._given).astype(np.float64)
         if len(axis.folds):
-            counts += (bits.at(steps, axis.folds) * axis.folded.astype(float)) @ bits.at(
-                self._given, axis.folds
-            ).T
+            folded = bits.at(steps, axis.folds) * axis.folded.astype(float)
+            counts += folded @ bits.at(self._given, axis.folds).T
         if isinstance(self._effect, Planes):
-            counts, sums = np.split(counts, 2, axis=1)
-            return sums / counts  # type: ignore[no-any-return]
-        return self._sums(steps, self._effect) / np.where(counts > 0, counts, np.nan)
+            return counts[:, : len(self._names) + 1], counts[:, len(self._names) + 1 :]
+        return counts, self._sums(steps, self._effect)
 
     def _sums(self, steps: bits.Words, effect: Measure) -> Values:
         axis, sums = self._axis, np.zeros((len(steps), len(self._given)))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pctl.causes.design import Design
+from pctl.causes.drivers import Drivers
 from pctl.causes.fairness import Court
 from pctl.causes.questions import Question, forbidden_pairs
 from pctl.causes.rivalry import EVIDENT, Contest, Standing, Unit, compete
@@ -33,9 +34,14 @@ class Evidence:
     """Pairs taken regardless of their scores, as a sample of all that were asked about."""
     spread: float
     """How much wider the z scores of unrelated pairs are than a standard normal."""
+    drivers: Drivers | None
     tied: dict[tuple[int, int], list[int]]
     beaten_by: dict[tuple[int, int], list[int]]
     """From a series and an effect to other series."""
+
+    @property
+    def design(self) -> Design:
+        return self.courts[0].regression.design
 
     @cached_property
     def strongest(self) -> tuple[Indices, Indices, Values]:
@@ -79,6 +85,7 @@ def gather(courts: list[Court], questions: list[Question]) -> Evidence:
         court_of,
         sampled[series, effect],
         spread,
+        Drivers.of(courts[0].regression),
         contests.tied,
         contests.beaten_by,
     )

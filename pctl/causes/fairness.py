@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from pctl.causes.context import DAY, DAY_OF_WEEK, DRIFT, ENTITY, TIME_OF_DAY, WEEK, Context
+from pctl.causes.context import DAY, DAY_OF_WEEK, DRIFT, ENTITY, TIME_OF_DAY, WEEK, Context, Cycle
 from pctl.causes.exposure import Exposure
 from pctl.causes.regression import Regression
 from pctl.causes.series import Values, evenly
@@ -31,6 +31,8 @@ class Court:
     pairs: NDArray[np.bool_]
     released: frozenset[str] = frozenset()
     """The parts of the context that it leaves out."""
+    cycle: Cycle | None = None
+    """The cycle among them, if it is fine enough to tell a step from a smooth swing."""
 
 
 def courts(
@@ -54,7 +56,8 @@ def courts(
         # A season and the drift are rivals: the season wins where the drift then adds nothing.
         pairs[members] = _adds_nothing(main, regression) if is_slow else True
         remaining &= ~pairs
-        others.append(Court(regression, pairs, frozenset() if is_slow else released))
+        cycle = next((c for c in context.cycles if {c.name} == released and c.size >= 12), None)
+        others.append(Court(regression, pairs, frozenset() if is_slow else released, cycle))
     return [Court(main, remaining), *others]
 
 

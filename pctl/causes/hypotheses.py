@@ -38,6 +38,8 @@ class Window:
     z: float
     """Positive where the cause raises the effect."""
     estimate: Estimate
+    is_masked: bool = False
+    """Whether the plain association in this window points the other way."""
 
 
 @dataclass(eq=False)
@@ -61,7 +63,7 @@ class Hypothesis:
     def p_value(self, z: float | None = None) -> float:
         z = self.direct.z if z is None else z
         side = self.raising if z > 0 else 1 - self.raising
-        return min(1.0, self.tests * float(upper_tail(abs(z))) / side)
+        return min(1.0, self.tests * float(upper_tail(abs(z))) / side) if side else 1.0
 
     @property
     def plain_p_value(self) -> float:
@@ -108,7 +110,9 @@ def _windows(
 ) -> tuple[Indices, Indices, Values]:
     pairs, spread = (evidence.direct, evidence.spread) if is_direct else (evidence.plain, 1)
     if question.is_search:
-        first, last, z = pairs.best(rows, question.first, question.last)
+        first, last, z = pairs.best(
+            rows, question.first, question.last, evidence.plain if is_direct else None
+        )
     else:
         first, last = np.full(len(rows), question.first), np.full(len(rows), question.last)
         z = pairs.z(rows, first, last)
@@ -138,10 +142,13 @@ def _described(
         occurrences = np.maximum(totals[series, 0] * (ends - starts + 1), 1)
         unit = unit * np.where(series < len(design.flags), counted / occurrences, 1)
     value, margin = value * unit, 1.96 * evidence.spread * error * unit
-    columns = (series, starts, ends, z, value, margin)
-    for one, start, end, score, size, half in zip(*(c.tolist() for c in columns), strict=True):
+    masked = evidence.plain.z(rows, first, last) * z < 0
+    columns = (series, starts, ends, z, value, margin, masked)
+    for one, start, end, score, size, half, is_masked in zip(
+        *(c.tolist() for c in columns), strict=True
+    ):
         estimate = Estimate(size, size - half, size + half)
-        yield Window(design.series[one].name, one, start, end, score, estimate)
+        yield Window(design.series[one].name, one, start, end, score, estimate, is_masked)
 
 
 class _Carriers:

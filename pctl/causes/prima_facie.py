@@ -7,9 +7,10 @@ import numpy as np
 
 from pctl.data import bits
 from pctl.data.axis import Axis
+from pctl.logic.observed import whole_window
 from pctl.logic.planes import Planes
 from pctl.logic.study import Measure
-from pctl.logic.temporal import always, eventually
+from pctl.logic.temporal import eventually
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,7 @@ class Outlook:
         is_known = (
             effect.known if isinstance(effect, Planes) else bits.pack(np.isfinite(effect.values))
         )
-        self._known = always(Planes(is_known & axis.inside, axis.inside), start, end, axis).value
-        if end is None:
-            # A window that starts after the end of the trace holds no step at all.
-            self._known = self._known & bits.delay(axis.inside, -start)
+        self._known = whole_window(is_known & axis.inside, (start, end), axis)
         if isinstance(effect, Planes):
             self._follows = eventually(effect, start, end, axis).value & self._known
             self._means = None

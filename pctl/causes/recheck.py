@@ -4,260 +4,208 @@ The shared regression is linear, fills gaps and takes steps as independent. Each
 manufacture a cause. This test does none of them, and a finding has to pass both.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pctl.causes.context import ENTITY
-from pctl.causes.design import Design
 from pctl.causes.direct_effect import Adjustment
 from pctl.causes.evidence import Evidence
 from pctl.causes.exposure import Exposure
 from pctl.causes.hypotheses import Hypothesis
-from pctl.causes.lags import Bands
 from pctl.causes.sample import Sample, Term, choose_rows
 from pctl.causes.series import Flag, Level
 from pctl.causes.tails import z_of_t
-from pctl.logic.study import horizon
+from pctl.causes.terms import Terms
 
 SHARED_BURSTS = "bursts of activity that both share"
-SLACK = 0.7
-"""How far this test may raise a z score: it is the sharper one where causes are sparse."""
-_CLEAR_Z = 10.0
+HIDDEN_DRIVER = "a driver that is not in the data"
+_SLACK = 0.7
+_CLEAR_Z = 20.0
 _FEWEST_ROWS_KEPT = 0.25
 
 
-@dataclass(frozen=True)
-class Rival:
-    """A series of the design in the window in which it bears on an effect."""
+def slack(evidence: Evidence, hypothesis: Hypothesis) -> float:
+    """How far this test may raise a z score. Between flags it is the sharper of the two.
 
-    series: int
-    start: int
-    end: int
-    z: float
-
-
-def slack(design: Design, evidence: Evidence, hypothesis: Hypothesis) -> float:
-    """None where hidden drivers show: only the regression on all series adjusts for those."""
-    is_sparse = design.is_flag(design.effects[hypothesis.effect]) and design.is_flag(
-        hypothesis.direct.series
-    )
-    return SLACK if is_sparse and evidence.spread < 1.1 and hypothesis.direct.z > 0 else 0.0
+    Not where hidden drivers show, since the regression on all series adjusts for those better.
+    """
+    design, window = evidence.design, hypothesis.direct
+    are_flags = design.is_flag(design.effects[hypothesis.effect]) and design.is_flag(window.series)
+    return _SLACK if are_flags and evidence.spread < 1.1 and window.z > 0 else 0.0
 
 
 class Recheck:
-    """Judges hypotheses that have one effect and one court, and writes the result into them."""
+    """Judges the hypotheses of `terms`, and writes the result into them."""
 
-    def __init__(
-        self,
-        evidence: Evidence,
-        exposure: Exposure,
-        candidates: list[Hypothesis],
-        rivals: list[Rival],
-    ) -> None:
-        self._evidence, self._candidates = evidence, candidates
-        self._court = court = evidence.courts[candidates[0].court]
-        self._design = design = court.regression.design
-        self._effect_number = int(design.effects[candidates[0].effect])
-        self._effect = design.series[self._effect_number]
-        self._coarse = Bands.up_to(design.bands.longest, 8).lags()
-        self._owner: dict[Term, int] = dict(self._own_past())
-        for rival in rivals:
-            self._owner |= dict(self._rival_terms(rival))
-        self._carriers = {h: self._carrier(h) for h in candidates}
-        judged = [self._term(h) for h in candidates]
-        flanks = [flank for term in judged for flank in self._flanks(term)]
-        terms = list(dict.fromkeys([*self._owner, *judged, *self._carriers.values(), *flanks]))
-        weakest = max(min(abs(h.direct.z) for h in candidates), 1.0)
-        watched = judged + [Term(design.series[r.series], r.start, r.end) for r in rivals]
-        context = court.regression.context
-        share = (2 * _CLEAR_Z / weakest) ** 2
-        rows = choose_rows(self._effect, watched, len(terms), share, exposure, context)
-        self._sample = Sample(self._effect, terms, rows, context) if len(rows.positions) else None
-        length = np.clip(design.axis.size // 300, 1, 8 * design.bands.longest)
-        self._by_entity = ENTITY in court.released
+    def __init__(self, evidence: Evidence, exposure: Exposure, terms: Terms) -> None:
+        self._evidence, self._terms = evidence, terms
+        axis, context, columns = evidence.design.axis, terms.court.regression.context, terms.all()
+        weakest = max(min(abs(h.direct.z) for h in terms.judged), 1.0)
+        share = (_CLEAR_Z / weakest) ** 2
+        rows = choose_rows(terms.effect, terms.watched, len(columns), share, exposure, context)
+        self._sample = Sample(terms.effect, columns, rows, context)
+        self._by_entity = ENTITY in terms.court.released
+        length = np.clip(axis.size // 300, 1, 8 * evidence.design.bands.longest)
         self._blocks = (
-            design.axis.entity_at(rows.positions) if self._by_entity else rows.positions // length
+            axis.entity_at(rows.positions) if self._by_entity else rows.positions // length
         )
 
     def run(self, cutoff: float) -> None:
         """Compounds come first. One with a p-value below `cutoff` is then a rival of the others."""
-        accepted: list[Hypothesis] = []
-        for hypothesis in sorted(
-            self._candidates, key=lambda h: (not h.compound, -abs(h.direct.z))
-        ):
+        judged, wholes = self._terms.judged, []
+        for hypothesis in sorted(judged, key=lambda h: (not h.compound, -abs(h.direct.z))):
             before = hypothesis.direct.z
-            self._judge(hypothesis, [self._term(compound) for compound in accepted])
-            if hypothesis.compound and hypothesis.direct.z > 0 and hypothesis.p_value() < cutoff:
-                accepted.append(hypothesis)
+            self._judge(hypothesis, self._terms.rivals_of(hypothesis) + wholes)
+            if hypothesis.compound and hypothesis.p_value() < cutoff:
+                wholes.append(judged[hypothesis])
             elif hypothesis.compound:
                 hypothesis.direct = replace(hypothesis.direct, z=0.0)
             elif abs(hypothesis.direct.z) < abs(before) / 2 and not hypothesis.explained_by:
-                variables = set(self._term(hypothesis).series.variables)
-                wholes = [h.compound for h in accepted if h.compound]
-                hypothesis.explained_by = tuple(
-                    w.name for w in wholes if variables <= set(w.variables)
-                )
+                parts = set(judged[hypothesis].series.variables)
+                containing = [w.series.name for w in wholes if parts <= set(w.series.variables)]
+                hypothesis.explained_by = tuple(containing or (w.series.name for w in wholes))
 
-    def _judge(self, hypothesis: Hypothesis, compounds: list[Term]) -> None:
-        sample, window, term = self._sample, hypothesis.direct, self._term(hypothesis)
-        if sample is None:
-            hypothesis.direct = replace(window, z=0.0)
-            return
-        terms = [
-            t for t, owner in self._owner.items() if self._is_rival(owner, hypothesis)
-        ] + compounds
-        rivals = [sample.CONSTANT, *(sample.place[t] for t in terms)]
-        keep = self._observed(sample, term, terms)
-        adjustment = Adjustment(sample, rivals, keep, self._blocks)
-        slope = adjustment.slope(sample.place[term], sample.EFFECT)
-        allowed = abs(window.z) + slack(self._design, self._evidence, hypothesis)
-        z = slope.z
-        if isinstance(self._effect, Flag) and not np.isnan(slope.value):
-            sharpen = allowed > abs(window.z) and abs(window.z) < 6
-            z = adjustment.event_z(sample.place[term], sharpen) / slope.bunching**0.5
-            if self._by_entity or slope.bunching > 2:
-                z = z_of_t(z, slope.freedom)
-        size = slope
-        carrier = self._carriers[hypothesis]
-        if isinstance(self._effect, Level) or carrier != term:
-            size = adjustment.slope(sample.place[carrier], sample.RAW)
-        if carrier != term:
-            z = abs(z) * np.sign(size.value) if z * self._series_sign(hypothesis) > 0 else 0.0
-            if hypothesis.is_secondary:
-                # Its own score pays for no search: the window came from the measure.
-                z = np.sign(z) * min(abs(z), abs(size.z))
-        z = min(max(np.nan_to_num(z) * np.sign(window.z), 0.0), allowed)
-        if z and (kept := self._beyond_bursts(sample, term, rivals, keep)) < 1:
-            z, hypothesis.explained_by = z * kept, (SHARED_BURSTS,)
-        hypothesis.direct = replace(
-            window, z=float(z * np.sign(window.z)), estimate=size.estimate()
-        )
+    def _judge(self, hypothesis: Hypothesis, rivals: list[Term]) -> None:
+        sample, terms, window = self._sample, self._terms, hypothesis.direct
+        term, reported = terms.judged[hypothesis], terms.reported[hypothesis]
+        adjustment = Adjustment(sample, rivals, self._observed(term, rivals), self._blocks)
+        slope = size = adjustment.slope(term, sample.EFFECT)
+        allowed, z = abs(window.z) + slack(self._evidence, hypothesis), slope.z
+        if isinstance(terms.effect, Flag) and not (hypothesis.compound or np.isnan(slope.value)):
+            sharpen = abs(window.z) < allowed and abs(window.z) < 6
+            z = adjustment.event_z(term, sharpen) / slope.bunching**0.5
+            z = z_of_t(z, slope.freedom) if self._by_entity or slope.bunching > 2 else z
+        sign = float(np.sign(window.z))
+        lean = sign if reported == term else sign * np.sign(sample.product(term, reported))
+        z = min(np.nan_to_num(z * lean), allowed)
+        if isinstance(terms.effect, Level) or reported != term:
+            size = adjustment.slope(reported, sample.RAW)
+            z = z if size.value * sign > 0 else 0.0
+            z = min(z, abs(size.z)) if hypothesis.is_secondary else z
+        elif echoes := self._echoes(adjustment, term):
+            size = adjustment.without(echoes).slope(term, sample.RAW)
+        if window.is_masked and not self._can_be_masked(reported, size.value):
+            z = 0.0
+        if z > 0:
+            z = min(z, self._total_z(adjustment, term, lean))
+            for left, reason in (
+                (self._beyond_drivers(adjustment, term, lean), HIDDEN_DRIVER),
+                (z * self._beyond_bursts(adjustment, term), SHARED_BURSTS),
+                (
+                    self._beyond_swing(adjustment, term, lean),
+                    terms.swing and terms.swing[0].series.name,
+                ),
+            ):
+                if left < z:
+                    z, hypothesis.explained_by = left, (reason,)
+        hypothesis.direct = replace(window, z=float(max(z, 0) * sign), estimate=size.estimate())
 
-    def _series_sign(self, hypothesis: Hypothesis) -> float:
-        """The sign that the first test gave to the series that a bin is judged by."""
-        sample = self._sample
-        assert sample is not None
-        term, carrier = (
-            sample.place[self._term(hypothesis)],
-            sample.place[self._carriers[hypothesis]],
-        )
-        return float(np.sign(sample.gram[term, carrier] * hypothesis.direct.z))
-
-    def _observed(self, sample: Sample, term: Term, rivals: list[Term]) -> NDArray[np.bool_]:
+    def _observed(self, term: Term, rivals: list[Term]) -> NDArray[np.bool_]:
         """The rows on which the cause is seen, and each rival whose gaps it could stand in for."""
-        inside = self._design.axis.inside
-        keep = np.ones(len(sample.weights), bool)
-        if not np.array_equal(term.series.known, inside):
-            keep &= sample.at(term.partly_known())
-        if all(np.array_equal(rival.series.known, inside) for rival in rivals):
+        sample, inside = self._sample, self._evidence.design.axis.inside
+
+        def has_gaps(one: Term) -> bool:
+            return one.series.known is not inside and not np.array_equal(one.series.known, inside)
+
+        keep = (
+            sample.at(term.partly_known()) if has_gaps(term) else np.ones(len(sample.weights), bool)
+        )
+        gappy = [has_gaps(rival) for rival in rivals]
+        if not any(gappy):
             return keep
         places = [sample.place[term], sample.EFFECT, *(sample.place[rival] for rival in rivals)]
         scale = sample.scale[places]
-        precision = np.linalg.inv(
-            sample.gram[np.ix_(places, places)] / scale / scale[:, None]
-            + 1e-7 * np.eye(len(places))
-        )
-        partial = precision[:2, 2:] / np.sqrt(
-            np.outer(precision.diagonal()[:2], precision.diagonal()[2:])
-        )
+        correlation = sample.gram[np.ix_(places, places)] / scale / scale[:, None]
+        precision = np.linalg.inv(correlation + 1e-7 * np.eye(len(places)))
+        own = np.sqrt(precision.diagonal())
+        with_cause, with_effect = precision[:2, 2:] / own[:2, None] / own[2:]
         # About the z score that the cause would gain if the rival were left out altogether.
-        leaks = np.abs(partial[0] * partial[1]) * np.sqrt(
-            sample.weights.sum() / (1 - partial[1] ** 2)
+        leaks = np.abs(with_cause * with_effect) * np.sqrt(
+            sample.weights.sum() / (1 - with_effect**2)
         )
         fewest = _FEWEST_ROWS_KEPT * (sample.weights @ keep)
         for rival in np.argsort(-leaks)[: np.count_nonzero(leaks > 1)]:
-            if not np.array_equal(rivals[rival].series.known, inside):
+            if gappy[rival]:
                 fewer = keep & sample.at(rivals[rival].fully_known())
                 keep = fewer if sample.weights @ fewer >= fewest else keep
         return keep
 
-    def _beyond_bursts(
-        self, sample: Sample, term: Term, rivals: list[int], keep: NDArray[np.bool_]
-    ) -> float:
+    def _echoes(self, adjustment: Adjustment, term: Term) -> list[Term]:
+        """The effect's own lags that lie within the cause's window, if they count against it.
+
+        A cause that triggers once makes a repeat less likely. Holding that fixed overstates it.
+        """
+        within = [own for own in self._terms.own_past if own.end <= term.end - term.start]
+        if not within:
+            return []
+        values, _ = adjustment.without(within).coefficients([term, *within])
+        return within if values[1:].sum() < 0 else []
+
+    def _can_be_masked(self, term: Term, size: float) -> bool:
+        """Whether to believe an effect whose plain association points the other way.
+
+        Rivals can mask a cause. But so can a linear fit to a calendar or to a hidden driver, and
+        no cause adds more to a chance than that chance comes to.
+        """
+        sample, terms = self._sample, self._terms
+        if terms.court.released or terms.drivers_now:
+            return False
+        if not (isinstance(terms.effect, Flag) and isinstance(term.series, Flag)):
+            return True
+        active = sample.weights * term.series.total(sample.rows.positions, term.start, term.end)
+        return bool(0 < active @ sample.outcome / active.sum() - size < 1)
+
+    def _beyond_swing(self, adjustment: Adjustment, term: Term, sign: float) -> float:
+        """The z score of a calendar cause against a smooth cycle, where the effect has one.
+
+        A shift that raises the effect shows as a step. One that merely falls in the warm part of
+        the day does not.
+        """
+        swing = self._terms.swing
+        if not swing:
+            return np.inf
+        (alone,), _ = adjustment.coefficients([term])
+        values, errors = adjustment.coefficients([term, *swing])
+        if np.abs(values[1:] / errors[1:]).max() < 3:
+            return np.inf
+        return float(sign * values[0] / errors[0]) if sign * values[0] > abs(alone) / 4 else 0.0
+
+    def _total_z(self, adjustment: Adjustment, term: Term, sign: float) -> float:
+        """The z score with nothing after the cause held fixed, if the effect then all but vanishes.
+
+        Holding a noisy mediator fixed hands its own causes an effect that merely cancels its noise.
+        """
+        later = [rival for rival in adjustment.rivals if rival.start < term.start]
+        if not later:
+            return np.inf
+        (direct,), (direct_error,) = adjustment.coefficients([term])
+        (total,), (error,) = adjustment.without(later).coefficients([term])
+        differs = abs(direct - total) > 2.5 * np.sqrt(abs(error**2 - direct_error**2))
+        return (
+            float(sign * total / error) if differs and sign * total < 0.4 * abs(direct) else np.inf
+        )
+
+    def _beyond_drivers(self, adjustment: Adjustment, term: Term, sign: float) -> float:
+        """The z score against the hidden drivers and the effect's own past alone."""
+        terms = self._terms
+        if not terms.drivers_now:
+            return np.inf
+        own = [past for past in terms.own_past if past in adjustment.rivals]
+        bare = adjustment.against([*own, *terms.drivers_past, *terms.drivers_now])
+        return sign * bare.slope(term, self._sample.EFFECT).z / self._evidence.spread
+
+    def _beyond_bursts(self, adjustment: Adjustment, term: Term) -> float:
         """The share of a term's effect that does not also show both long before and after it.
 
         No cause acts backwards, so what shows on both sides is a state that drives both series.
         """
-        flanks = self._flanks(term)
+        flanks = self._terms.flanks(term)
         if not flanks:
             return 1.0
-        places, gram = [sample.place[t] for t in (term, *flanks)], sample.gram_within(keep)
-        mixes = sample.solve(gram, rivals, [*places, sample.EFFECT])
-        left = mixes @ gram @ mixes.T
-        precision = np.linalg.pinv(left[:3, :3], 1e-9)
-        slopes = precision @ left[:3, 3]
-        errors = np.sqrt(np.abs(precision.diagonal()) * left[3, 3] / (sample.weights @ keep))
-        slopes *= np.sign(slopes[0])
-        if not (slopes[1:] > 1.5 * errors[1:]).all():
+        values, errors = adjustment.coefficients([term, *flanks])
+        values *= np.sign(values[0])
+        if not (values[1:] > 1.5 * errors[1:]).all():
             return 1.0
-        return float(max(0.0, 1 - 2 * slopes[1:].min() / slopes[0]))
-
-    def _flanks(self, term: Term) -> list[Term]:
-        longest = self._design.bands.longest
-        if (
-            not isinstance(term.series, Flag)
-            or 2 * (term.end - term.start + 1) < longest
-            or self._court.released
-        ):
-            return []
-        far = horizon(longest)
-        return [Term(term.series, longest + 1, far), Term(term.series, longest - far, -1)]
-
-    def _term(self, hypothesis: Hypothesis) -> Term:
-        window = hypothesis.direct
-        return Term(
-            hypothesis.compound or self._design.series[window.series], window.start, window.end
-        )
-
-    def _carrier(self, hypothesis: Hypothesis) -> Term:
-        """The proposition itself, where a shape of its measure was judged for it."""
-        term, design = self._term(hypothesis), self._design
-        if term.series.name == hypothesis.direct.cause:
-            return term
-        return replace(
-            term, series=Flag.of(design.study.propositions[hypothesis.direct.cause], design.axis)
-        )
-
-    def _is_rival(self, owner: int, hypothesis: Hypothesis) -> bool:
-        design, series = self._design, hypothesis.direct.series
-        if hypothesis.compound:
-            return True
-        if design.source_of[owner] == design.source_of[series]:
-            return False
-        if design.groups[owner] == design.groups[series]:
-            sources = (design.sources[design.source_of[one]] for one in (owner, series))
-            both_flags = all(design.is_flag(one.series[-1]) for one in sources)
-            if not (both_flags and hypothesis.question.is_search):
-                return False
-        tied = self._evidence.tied.get((series, hypothesis.effect), ())
-        is_sibling = design.groups[owner] == design.groups[series]
-        return not any(
-            owner == t if is_sibling else design.groups[owner] == design.groups[t] for t in tied
-        )
-
-    def _own_past(self) -> list[tuple[Term, int]]:
-        design, number = self._design, self._effect_number
-        own = np.flatnonzero((design.groups == design.groups[number]) & design.is_rival).tolist()
-        terms = []
-        for one in (
-            own if len(own) <= 6 else [s for s in own if s == number or not design.is_flag(s)]
-        ):
-            series = design.series[one]
-            is_main = one == number or getattr(series, "shape", None) == "value"
-            lags = self._coarse if is_main else [(1, 1), (1, design.bands.longest)]
-            if is_main and ENTITY not in self._court.released:
-                lags = [*lags, (design.bands.longest + 1, horizon(design.bands.longest))]
-            terms += [(Term(series, start, end), one) for start, end in lags]
-        return terms
-
-    def _rival_terms(self, rival: Rival) -> list[tuple[Term, int]]:
-        design, terms = self._design, []
-        for one in design.sources[design.source_of[rival.series]].series:
-            series = design.series[one]
-            lags = self._coarse if getattr(series, "shape", None) == "value" else []
-            terms += [
-                (Term(series, start, end), one) for start, end in [*lags, (rival.start, rival.end)]
-            ]
-        return terms
+        return float(max(0.0, 1 - 2 * values[1:].min() / values[0]))

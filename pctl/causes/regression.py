@@ -88,9 +88,6 @@ class Regression:
         gram = blas.dgemm(-1.0, pasts.T, self._past_levels, 1.0, gram.T, overwrite_c=True).T
         gram *= self._scale
         gram *= self._scale[:, None]
-        crossed = moments.hits.reshape(len(gram), -1)
-        crossed = crossed - pasts.T @ self._present_levels[:, design.effects]
-        crossed *= self._scale[:, None]
 
         rows = max(moments.steps - np.count_nonzero(sums.context_products.diagonal()), 1)
         # With nearly as many columns as rows, least squares explains anything. Shrink instead.
@@ -98,7 +95,7 @@ class Regression:
         twins = self._correlated(gram)
         own_precision = self._own_precision(gram)
         self._whitener = self._inverse_factor(gram)
-        whitened = blas.dtrmm(1.0, self._whitener, crossed, lower=True)
+        whitened = self._whitened(design.effects)
         self._coefficients = blas.dtrmm(1.0, self._whitener, whitened, lower=True, trans_a=True)
         precision = np.einsum("ij,ij->j", self._whitener, self._whitener)
         self.clusters = self._merged([*twins, *self._entangled(precision, own_precision)])
@@ -124,6 +121,12 @@ class Regression:
     def context_totals(self) -> Values:
         return self.sums.context_products[: self.context.parts[0][1]].sum(axis=0)  # type: ignore[no-any-return]
 
+    def residual_products(self, series: Indices) -> Values:
+        """Between the present values of some series, less all that the regression predicts."""
+        whitened, presents = self._whitened(series), self.sums.context[:, series, 0]
+        products = self.sums.products[series[:, None], 0, series, 0]
+        return products - presents.T @ self._present_levels[:, series] - whitened.T @ whitened
+
     def partialled(self) -> Iterator[tuple[Indices, Values, Values]]:
         """For each cluster: its series, and their information and scores given all other series."""
         for members in _members(self.clusters):
@@ -134,6 +137,11 @@ class Regression:
             score = information @ self._coefficients[columns] * scale[:, None]
             information[np.diag_indices_from(information)] -= self._ridge
             yield members, information * scale * scale[:, None], score
+
+    def _whitened(self, targets: Indices) -> Values:
+        crossed = self.sums.products[:, 1:, targets, 0].reshape(len(self._scale), -1)
+        crossed = crossed - self._past_levels.T @ self.sums.context[:, targets, 0]
+        return blas.dtrmm(1.0, self._whitener, crossed * self._scale[:, None], lower=True)
 
     def _columns(self, series: Indices) -> Indices:
         bands = len(self.design.bands)

@@ -152,5 +152,5 @@ def _profile(design: Design, significance: Significance, cause: Proposition) -> 
         lags = np.unique(np.concatenate(spaced).round().astype(np.int64))
     planes = np.array([cause.planes.value, cause.planes.false])
     delayed = np.array([bits.delay(planes, lag) for lag in lags.tolist()])
-    values = significance.of([cause.name] * len(lags), delayed[:, 0], delayed[:, 1])
+    values = significance.of([cause.name] * len(lags), delayed[:, 0], delayed[:, 1], by_size=True)
     return np.interp(np.arange(1, far + 1), lags, values)

@@ -47,7 +47,11 @@ class Contest:
         origin = unit[member] * self.bands
         return z[member, window], unit[member], slice(origin + low[window], origin + high[window])
 
-    def given_window(self, columns: slice, place: int) -> "Contest":
+    def z(self, place: int, columns: slice) -> float:
+        own = self.information[columns, columns].sum()
+        return float(self.score[columns].sum() / np.sqrt(own)) if own > self.floor[place] else 0.0
+
+    def given_window(self, place: int, columns: slice) -> "Contest":
         shared = self.information[:, columns].sum(axis=1)
         own = shared[columns].sum()
         if own <= self.floor[place]:
@@ -65,14 +69,14 @@ class Contest:
             z, place, columns = contest.best(unit)
             if held and abs(z) < EVIDENT:
                 break
-            contest = contest.given_window(columns, place)
+            contest = contest.given_window(place, columns)
         return contest
 
     def given_every_lag(self, unit: Unit) -> "Contest":
         contest = self
         for place in unit:
             for column in range(place * self.bands, (place + 1) * self.bands):
-                contest = contest.given_window(slice(column, column + 1), place)
+                contest = contest.given_window(place, slice(column, column + 1))
         return contest
 
     def _lags(self, place: int) -> slice:
@@ -113,7 +117,7 @@ def compete(
                 continue
             waiting.remove(unit)
             alike = scores[unit] * scores[winner] > 0 or len(unit) > 1
-            left = abs(before.given(unit).best(winner)[0])
+            left = abs(before.given(unit).z(*before.best(winner)[1:]))
             if alike and unit not in barred and left < min(_TELLS_APART, abs(scores[winner]) / 2):
                 for other in [winner, *standings[winner].tied]:
                     standings[unit].tied.append(other)

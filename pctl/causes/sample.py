@@ -70,6 +70,9 @@ class Sample:
     def at(self, words: bits.Words) -> NDArray[np.bool_]:
         return bits.at(words, self.rows.positions)
 
+    def product(self, one: Term, other: Term) -> float:
+        return float(self.gram[self.place[one], self.place[other]])
+
     def gram_within(self, keep: NDArray[np.bool_]) -> Values:
         if keep.all():
             return self.gram

@@ -10,7 +10,8 @@ from pctl.causes.design import Design
 from pctl.causes.evidence import Evidence
 from pctl.causes.exposure import Exposure
 from pctl.causes.hypotheses import Hypothesis
-from pctl.causes.recheck import Recheck, Rival, slack
+from pctl.causes.recheck import Recheck, slack
+from pctl.causes.terms import Rival, Terms
 from pctl.causes.tails import LEVEL, q_values
 from pctl.logic.study import Proposition
 from pctl.progress import Progress
@@ -38,8 +39,8 @@ def hold_trial(
     count: int,
     progress: Progress,
 ) -> Outcome:
-    design = evidence.courts[0].regression.design
-    hopeful = [h.p_value(h.direct.z + slack(design, evidence, h)) for h in hypotheses]
+    design = evidence.design
+    hopeful = [h.p_value(h.direct.z + slack(evidence, h)) for h in hypotheses]
     passing = q_values(np.array(hopeful), count) < LEVEL
     candidates = [h for h, passes in zip(hypotheses, passing, strict=True) if passes]
     # A hypothesis that was written out gets the better interval, whatever its verdict.
@@ -69,7 +70,7 @@ def hold_trial(
         if is_large and not parts[effect]:
             docket = [h for h in docket if not _leaves_no_doubt(evidence, h, against)]
         if docket:
-            Recheck(evidence, exposure, docket, against).run(cutoff)
+            Recheck(evidence, exposure, Terms(evidence, docket, against)).run(cutoff)
     kept = [proposal for proposal in proposals if proposal.hypothesis.direct.z]
     return Outcome(
         [*hypotheses, *(proposal.hypothesis for proposal in kept)],

@@ -55,10 +55,12 @@ class Pairs:
         rate = self.rate[rows]
         with np.errstate(divide="ignore", invalid="ignore"):
             z = score / np.sqrt(information * self.variance[rows])
-            observed = (expected + score).clip(0, trials)
-            noise = expected * (1 - expected / trials)
-            skew = binomial_root(observed, expected, trials) * np.sqrt(noise) / score
-            local = z * skew * np.sqrt(rate * (1 - rate) * trials / noise)
+            chance, trials = expected / trials, np.minimum(trials, information)
+            # Where the rivals take up most of a cause, the score can exceed what its trials allow.
+            trials = np.maximum(trials, np.where(score > 0, score / (1 - chance), -score / chance))
+            observed = (chance * trials + score).clip(0, trials)
+            skew = binomial_root(observed, chance * trials, trials) / score
+            local = z * skew * np.sqrt(rate * (1 - rate) * trials)
         return np.nan_to_num(np.where(np.isnan(rate), z, local), posinf=0, neginf=0)
 
     def estimate(self, rows: Indices, first: Indices, last: Indices) -> tuple[Values, Values]:
@@ -71,16 +73,23 @@ class Pairs:
             variance = self.variance[rows] * np.where(np.isnan(rate), 1, local)
             return score / information, np.sqrt(variance / information)
 
-    def best(self, rows: Indices, first: int, last: int) -> tuple[Indices, Indices, Values]:
-        """For each row, the first and last band of its strongest window in a range, and its z."""
+    def best(
+        self, rows: Indices, first: int, last: int, signs: "Pairs | None" = None
+    ) -> tuple[Indices, Indices, Values]:
+        """For each row, the first and last band of its likeliest window in a range, and its z.
+
+        A window in which `signs` points the other way counts for half.
+        """
         firsts, lasts = windows_within(first, last)
-        chosen, strongest = np.zeros(len(rows), np.int64), np.zeros(len(rows))
+        chosen = np.zeros(len(rows), np.int64)
         stride = max(1, _CELLS_AT_ONCE // len(firsts))
         for low in range(0, len(rows), stride):
-            z = self.z(rows[low : low + stride, None], firsts, lasts)
-            chosen[low : low + stride] = at = np.abs(z).argmax(axis=1)
-            strongest[low : low + stride] = z[np.arange(len(z)), at]
-        return firsts[chosen], lasts[chosen], strongest
+            at = rows[low : low + stride, None]
+            fit = self._fit(at, firsts, lasts)
+            if signs:
+                fit[fit * signs._scores(at, firsts, lasts) < 0] /= 4
+            chosen[low : low + stride] = np.abs(fit).argmax(axis=1)
+        return firsts[chosen], lasts[chosen], self.z(rows, firsts[chosen], lasts[chosen])
 
     def given_other_lags(
         self, rows: Indices, first: Indices, last: Indices, z: Values, asked: tuple[int, int]
@@ -127,6 +136,22 @@ class Pairs:
     @cached_property
     def _running(self) -> tuple[Values, Values, Values, Values]:
         return (*map(running, (self.score, self.trials, self.hits)), running2(self.information))  # type: ignore[return-value]
+
+    def _scores(self, rows: ArrayLike, first: ArrayLike, last: ArrayLike) -> Values:
+        return self._running[0][rows, np.asarray(last) + 1] - self._running[0][rows, first]
+
+    def _fit(self, rows: Indices, first: Indices, last: Indices) -> Values:
+        """A signed log-likelihood ratio, up to a factor: Poisson for rare effects, else normal."""
+        score, rate = self._scores(rows, first, last), self.rate[rows]
+        information = _between(self._running[-1], rows, (first, last + 1), (first, last + 1))
+        information[information <= self.floor[rows] * (last + 1 - first)] = np.inf
+        fit = score * score / information
+        rare = np.flatnonzero(rate < 0.3)
+        excess = score[rare] / (information[rare] * rate[rare])
+        # The Poisson ratio over the normal one, as a function of the relative excess.
+        excess = np.where(np.abs(excess) < 1e-4, 1e-4, excess).clip(-0.999)
+        fit[rare] *= 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2
+        return fit * np.sign(score)  # type: ignore[no-any-return]
 
     def _sums(self, rows: ArrayLike, first: ArrayLike, last: ArrayLike) -> tuple[Values, ...]:
         """Score, information (NaN if none is left), trials, and the hits expected without it."""

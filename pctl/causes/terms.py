@@ -1,0 +1,134 @@
+"""The terms that one effect is tested again with, and which of them are a cause's rivals."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pctl.causes.context import ENTITY
+from pctl.causes.evidence import Evidence
+from pctl.causes.hypotheses import Hypothesis
+from pctl.causes.lags import Bands
+from pctl.causes.sample import Term
+from pctl.causes.series import Flag, Level, Series
+from pctl.logic.study import horizon
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A series of the design in the window in which it bears on an effect."""
+
+    series: int
+    start: int
+    end: int
+    z: float
+
+
+class Terms:
+    """For hypotheses that have one effect and one court."""
+
+    def __init__(
+        self, evidence: Evidence, candidates: list[Hypothesis], rivals: list[Rival]
+    ) -> None:
+        self._tied = evidence.tied
+        self.court = evidence.courts[candidates[0].court]
+        self._design = design = self.court.regression.design
+        self._effect = int(design.effects[candidates[0].effect])
+        self._lags = Bands.up_to(design.bands.longest, 8).lags()
+        self.own_past = self._own_past()
+        self._owners = dict(self.own_past)
+        for rival in rivals:
+            self._owners |= self._of_rival(rival)
+        drivers = evidence.drivers.apart_from(self._effect) if evidence.drivers else []
+        self.drivers_past = [Term(one, *lags) for one in drivers for lags in self._lags]
+        self.drivers_now = [Term(one, 0, 0) for one in drivers]
+        self.swing = self._swing()
+        self.judged = {h: self._judged(h) for h in candidates}
+        self.reported = {h: self._reported(h) for h in candidates}
+        self.watched = [Term(design.series[r.series], r.start, r.end) for r in rivals]
+        self.watched += self.judged.values()
+
+    @property
+    def effect(self) -> Series:
+        return self._design.series[self._effect]
+
+    def all(self) -> list[Term]:
+        flanks = [flank for term in self.judged.values() for flank in self.flanks(term)]
+        named = [*self.judged.values(), *self.reported.values()]
+        return list(
+            dict.fromkeys(
+                [*self._owners, *self.drivers_past, *self.drivers_now, *self.swing, *named, *flanks]
+            )
+        )
+
+    def rivals_of(self, hypothesis: Hypothesis) -> list[Term]:
+        owners = {o for o in set(self._owners.values()) if self._is_rival(o, hypothesis)}
+        return [term for term, owner in self._owners.items() if owner in owners] + self.drivers_past
+
+    def flanks(self, term: Term) -> list[Term]:
+        """A flag just before the longest lag, and just after the effect, if its window is wide."""
+        longest = self._design.bands.longest
+        is_wide = 2 * (term.end - term.start + 1) >= longest
+        if not (isinstance(term.series, Flag) and is_wide) or self.court.released:
+            return []
+        far = horizon(longest)
+        return [Term(term.series, longest + 1, far), Term(term.series, longest - far, -1)]
+
+    def _swing(self) -> list[Term]:
+        """The two lowest harmonics of the cycle that the court leaves out."""
+        axis, cycle = self._design.axis, self.court.cycle
+        if cycle is None:
+            return []
+        angles = 2 * np.pi * cycle.phases(axis, axis.steps_at(np.arange(axis.size)))
+        waves = [wave(turns * angles) for turns in (1, 2) for wave in (np.sin, np.cos)]
+        return [Term(Level(cycle.name, (), wave, axis.inside, 0, 1), 0, 0) for wave in waves]
+
+    def _judged(self, hypothesis: Hypothesis) -> Term:
+        window = hypothesis.direct
+        series = hypothesis.compound or self._design.series[window.series]
+        return Term(series, window.start, window.end)
+
+    def _reported(self, hypothesis: Hypothesis) -> Term:
+        """The proposition itself, where a shape of its measure is judged for it."""
+        term, design, cause = self.judged[hypothesis], self._design, hypothesis.direct.cause
+        if term.series.name == cause:
+            return term
+        return replace(term, series=Flag.of(design.study.propositions[cause], design.axis))
+
+    def _is_rival(self, owner: int, hypothesis: Hypothesis) -> bool:
+        design, series = self._design, hypothesis.direct.series
+        if hypothesis.compound:
+            return True
+        tied = self._tied.get((series, hypothesis.effect), ())
+        if design.groups[owner] != design.groups[series]:
+            return design.groups[owner] not in design.groups[list(tied)]
+        # Propositions on one variable compete only in a search, and never with its own measure.
+        one, other = (design.sources[design.source_of[n]] for n in (owner, series))
+        are_plain = design.is_flag(one.series[-1]) and design.is_flag(other.series[-1])
+        return hypothesis.question.is_search and are_plain and one != other and owner not in tied
+
+    def _own_past(self) -> dict[Term, int]:
+        design, longest, terms = self._design, self._design.bands.longest, {}
+        own = np.flatnonzero(
+            (design.groups == design.groups[self._effect]) & design.is_rival
+        ).tolist()
+        if len(own) > 6:
+            own = [number for number in own if number == self._effect or not design.is_flag(number)]
+        for number in own:
+            series, lags = design.series[number], [(1, 1), (1, longest)]
+            if number == self._effect or _is_plain_value(series):
+                far = [] if ENTITY in self.court.released else [(longest + 1, horizon(longest))]
+                lags = self._lags + far
+            terms |= {Term(series, start, end): number for start, end in lags}
+        return terms
+
+    def _of_rival(self, rival: Rival) -> dict[Term, int]:
+        design, terms = self._design, {}
+        for number in design.sources[design.source_of[rival.series]].series:
+            series = design.series[number]
+            lags = [*(self._lags if _is_plain_value(series) else []), (rival.start, rival.end)]
+            terms |= {Term(series, start, end): number for start, end in lags}
+        return terms
+
+
+def _is_plain_value(series: Series) -> bool:
+    return isinstance(series, Level) and series.shape == "value"
