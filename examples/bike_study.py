@@ -9,7 +9,7 @@ from pathlib import Path
 import pctl
 
 RULES = Path(__file__).parents[1] / "rules" / "bike.pctl"
-EFFECT = "high_total"
+EFFECT = "high_casual"
 
 
 def main(path: str, output: str = "bike_study") -> None:
@@ -27,7 +27,7 @@ def main(path: str, output: str = "bike_study") -> None:
 
     # Charts are matplotlib figures: change them as you like, then save them.
     figure = analysis.charts.effects(EFFECT)
-    figure.axes[0].set_title("What makes an hour very busy")
+    figure.axes[0].set_title("What brings out casual riders, and what keeps them away")
     figure.savefig(folder / "effects.png", dpi=200, bbox_inches="tight")
     analysis.charts.graph(EFFECT).savefig(folder / "graph.svg")
 

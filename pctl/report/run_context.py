@@ -1,7 +1,7 @@
 """What the templates of a run report are given. docs/reports.md lists it."""
 
+import os
 from collections import Counter, defaultdict
-from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -83,8 +83,12 @@ def data_context(run: StoredRun) -> dict[str, Any]:
         "Data hash": run.data_hash[:16],
         "Held fixed": listed(run.held_fixed),
     }
+    notes = run.notes
+    for folder in {os.path.dirname(each["path"]) for each in run.sources if each["path"]}:
+        notes = [note.removeprefix(folder + os.sep) for note in notes]
     return {
         "run": run,
+        "notes": notes,
         "facts": {name: text for name, text in facts.items() if text and text != formats.MISSING},
     }
 
@@ -96,5 +100,5 @@ def data_name(run: StoredRun) -> str:
 
 def _file_names(run: StoredRun) -> list[str]:
     """Without their folders, which mean nothing to the person who is sent the report."""
-    names = [PurePath(source["path"]).name for source in run.sources if source["path"]]
+    names = [os.path.basename(source["path"]) for source in run.sources if source["path"]]
     return names if len(names) <= 6 else [*names[:5], f"{len(names) - 5:,} more"]

@@ -14,7 +14,8 @@ from pctl.explain.explainer import Explainer
 from pctl.explain.positions import run_edges, steps_in
 
 MOST_LANES = 12
-_MOST_BYSTANDERS = 60
+_MOST_IDLE, _MOST_BYSTANDERS = 4, 3
+_MOST_SCANNED = 60
 """How many other propositions are looked at to fill the lanes that causes leave free."""
 
 Row = Mapping[str, Any]
@@ -66,12 +67,17 @@ def timeline_of(explainer: Explainer, rows: Sequence[Row], chain: Sequence[Link]
         return Lane(name, *_stretches(explainer, name, event, span), sorted(windows))
 
     involved = [event["event"], *(row[side] for row in blamed for side in ("event", "cause"))]
-    names = list(dict.fromkeys(involved + [cause.name for cause in causes]))[:MOST_LANES]
-    others = (name for name in explainer.traces.propositions if name not in names)
-    bystanders = (
-        each for each in map(lane, islice(others, _MOST_BYSTANDERS)) if _began(each, span)
-    )
-    lanes = [*map(lane, names), *islice(bystanders, min(3, MOST_LANES - len(names)))][::-1]
+    names = dict.fromkeys(involved + [cause.name for cause in causes])
+    lanes, cut = list(map(lane, names)), len(set(involved))
+    # That a cause did not occur is worth a lane, but not a dozen times over.
+    idle = [each for each in lanes[cut:] if not each.true][:_MOST_IDLE]
+    lanes[cut:] = [each for each in lanes[cut:] if each.true] + idle
+    # One bin of every column is always true, so bins would fill the lanes and say nothing.
+    propositions = explainer.traces.propositions
+    others = islice((name for name in propositions if name not in names), _MOST_SCANNED)
+    bystanders = (lane(name) for name in others if propositions[name].bin is None)
+    lanes += islice((each for each in bystanders if _began(each, span)), _MOST_BYSTANDERS)
+    lanes = lanes[:MOST_LANES][::-1]
     number = {each.name: index for index, each in enumerate(lanes)}
     arrows = [
         (

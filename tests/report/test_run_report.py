@@ -56,6 +56,12 @@ def test_no_findings_gives_advice_from_the_run(name, tmp_path):
         analysis.charts.graph()
 
 
+def test_a_report_names_its_file_but_not_the_folder(line, tmp_path):
+    line.data[["door_open", "overheat"]].to_csv(tmp_path / "bare.csv", header=False, index=False)
+    text = words(pctl.discover(tmp_path / "bare.csv", max_lag=5).report(tmp_path / "r.html"))
+    assert "in bare.csv" in text and "no header" in text and tmp_path.name not in text
+
+
 def test_a_large_run_lists_every_row_and_says_what_it_does_not_draw(tmp_path):
     path = analysis_of(tangle(100, 1000)).report(tmp_path / "r.html")
     page = path.read_text("utf-8")

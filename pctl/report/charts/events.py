@@ -14,12 +14,12 @@ from pctl.explain.rows import Kind
 from pctl.report.charts import style
 from pctl.report.timeline import Stretch, Timeline
 
-_WIDTH, _LANE = 385.0, 24.0
+_WIDTH, _LANE = 335.0, 22.0
 _OVERVIEW_WIDTH = 750.0
 _MARKS = {
-    Kind.KNOWN: ("o", style.BLUE, -0.2),
+    Kind.KNOWN: ("o", style.BLUE, -0.14),
     Kind.NOVEL: ("D", style.ORANGE, 0.0),
-    Kind.UNEXPLAINED: ("x", style.GREY, 0.2),
+    Kind.UNEXPLAINED: ("x", style.GREY, 0.14),
 }
 
 
@@ -55,7 +55,7 @@ def event_timeline(timeline: Timeline, clock: Clock) -> Figure:
 @style.styled()
 def events_over_time(firsts: pd.DataFrame, clock: Clock) -> Figure:
     """`firsts` has the first explanation of each event."""
-    effects = firsts["effect"].unique().tolist()
+    effects = firsts["effect"].value_counts().index.tolist()
     figure, axes = _lanes(effects, _OVERVIEW_WIDTH)
     # Marks closer than two points would be drawn over one another.
     grain = max(1, int(np.ptp(firsts["step"].to_numpy()) / _OVERVIEW_WIDTH * 2))
@@ -72,7 +72,7 @@ def events_over_time(firsts: pd.DataFrame, clock: Clock) -> Figure:
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, show_offset=False))
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(8))
+        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="x", style="plain", useOffset=False)
     axes.margins(x=0.02)
     return figure

@@ -68,5 +68,13 @@ function makePickable(graph) {
   graph.addEventListener("mouseleave", () => pick(null));
 }
 
+// Phones hide scroll bars, so what is too wide has to say so.
+const widths = new ResizeObserver((entries) => requestAnimationFrame(() => {
+  for (const { target } of entries) {
+    target.classList.toggle("wide", target.scrollWidth > target.clientWidth + 1);
+  }
+}));
+
+document.querySelectorAll(".scroll").forEach((part) => widths.observe(part));
 document.querySelectorAll(".browser").forEach(makeBrowsable);
 document.querySelectorAll(".graph svg").forEach(makePickable);
