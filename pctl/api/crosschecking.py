@@ -115,7 +115,8 @@ def _methods(
         except PctlError as error:
             unavailable[name] = str(error).replace("\n", " ")
     if not ready:
-        raise PctlError("\n".join(unavailable.values()))
+        hint = None if wanted else "The methods transfer-entropy and ccc need no extra."
+        raise PctlError("\n".join(unavailable.values()), hint=hint)
     return names, ready, unavailable
 
 

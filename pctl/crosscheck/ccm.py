@@ -9,7 +9,7 @@ from pctl.crosscheck.regression import residuals
 from pctl.crosscheck.timeline import Floats
 
 _MOST_ROWS = 2_000
-_FEWEST_ROWS = 100
+_FEWEST_ROWS = 160
 _DIMENSIONS = (2, 3, 4, 5)
 _DIMENSION_ROWS = 400
 _AHEAD = (1, 2, 3)
@@ -18,57 +18,61 @@ _FEWEST_VALUES = 9
 
 def cross_map(case: Case) -> Evidence:
     """Learn the map on the first half of the rows, and score it on the second."""
+    history, causes = _states_and_targets(case)
+    lags, half = case.cause.lags, len(history) // 2
+    size = _dimension(history[:half][:_DIMENSION_ROWS], history[half:][:_DIMENSION_ROWS])
+    library, states = history[:half, :size], history[half:, :size]
+
+    def recalled(target: Floats) -> tuple[Floats, Floats]:
+        """The guesses and the truth, on the scored half."""
+        guess, truth = _simplex(library, states, target[:half]), target[half:]
+        return guess - guess.mean(), truth - truth.mean()
+
+    shifts = surrogates.shifts(half, lags[-1] + size, case.settings.seed)
+    scores = np.empty((len(lags), 1 + len(shifts)))
+    for k, lag in enumerate(lags):
+        # What the effect already showed by then is no trace of the cause's action.
+        guess, truth = recalled(residuals(causes[:, k], history[:, lag:]))
+        scores[k] = surrogates.rotated_scores(truth, guess[:, None], shifts)[:, 0]
+    best = int(scores[:, 0].argmax())
+    p_value = surrogates.p_value(scores[best, 0], scores[:, 1:].max(axis=0))
+
+    skill = _skill(*recalled(causes[:, best]))
+    detail = f"E = {size}, skill {skill:.2f} at lag {lags[best]} from {half:,} points"
+    if p_value >= 0.05:
+        return Evidence(skill, p_value, f"{detail}, within the range of {len(shifts)} surrogates")
+    few = max(half // 16, size + 4)
+    small = _skill_of_small_libraries(library, states, causes[:, best], few)
+    ahead = max(_skill(*recalled(target)) for target in causes[:, len(lags) :].T)
+    detail += f" and {small:.2f} from {few}, {ahead:.2f} ahead in time, {len(shifts)} surrogates"
+    if skill <= small:
+        return Evidence(skill, 1.0, f"skill does not grow with the library: {detail}")
+    # A driver's history also predicts what it drives, but ahead in time (Ye et al., 2015).
+    lead = np.diff(np.arctanh(np.clip([max(ahead, 0), skill], -0.9999, 0.9999)))[0]
+    if (backwards := float(ndtr(-lead * np.sqrt(half / 2)))) >= 0.05:
+        return Evidence(skill, backwards, f"the map is no better back in time: {detail}")
+    return Evidence(skill, p_value, detail)
+
+
+def _states_and_targets(case: Case) -> tuple[Floats, Floats]:
+    """The effect from lag 0 back, and the cause at its lags and then ahead, in two equal halves."""
     for side in (case.cause, case.effect):
         if side.distinct < _FEWEST_VALUES:
             raise Untestable(
                 f"{side.name} takes only {side.distinct} values, and cross mapping needs "
                 "continuous series to rebuild a state space"
             )
-    lags = case.cause.lags
     history = [(case.effect, lag) for lag in range(max(_DIMENSIONS) + 1)]
-    targets = [(case.cause, lag) for lag in (*lags, *(-step for step in _AHEAD))]
+    targets = [(case.cause, lag) for lag in (*case.cause.lags, *(-step for step in _AHEAD))]
     others = [(other, lag) for other in case.others for lag in other.lags]
     rows, matrix = case.complete(history + targets + others)
-    columns = range(len(history), len(history) + len(targets))
     if len(rows) < _FEWEST_ROWS:
         raise Untestable(f"cross mapping needs {_FEWEST_ROWS} complete steps, not {len(rows)}")
-    half = min(len(rows), _MOST_ROWS) // 2
-    case.require_variation(rows[-2 * half :])
-    matrix = matrix[-2 * half :].copy()
+    count = min(len(rows), _MOST_ROWS) // 2 * 2
+    case.require_variation(rows[-count:])
+    states, causes, held = np.hsplit(matrix[-count:], [len(history), len(history) + len(targets)])
     # Two effects of one driver recall each other, so what the other columns explain is taken out.
-    matrix[:, columns] = residuals(matrix[:, columns], matrix[:, columns.stop :])
-    library, scored = matrix[:half], matrix[half:]
-
-    size = _dimension(library[:_DIMENSION_ROWS], scored[:_DIMENSION_ROWS])
-    recalled = [_simplex(library[:, :size], scored[:, :size], library[:, k]) for k in columns]
-    skills = np.array([_skill(*pair) for pair in zip(recalled, scored.T[columns], strict=True)])
-    best = int(skills[: len(lags)].argmax())
-
-    shifts = surrogates.shifts(half, lags[-1] + size, case.settings.seed)
-    scores = np.max(
-        [
-            surrogates.rotated_scores(truth - truth.mean(), (guess - guess.mean())[:, None], shifts)
-            for guess, truth in zip(recalled[: len(lags)], scored.T[columns], strict=False)
-        ],
-        axis=0,
-    )[:, 0]
-    p_value = surrogates.p_value(scores[0], scores[1:])
-
-    few = max(half // 16, size + 4)
-    small = _skill_of_small_libraries(library, scored, size, columns[best], few)
-    ahead = skills[len(lags) :].max()
-    detail = (
-        f"E = {size}, skill {small:.2f} with {few} points and {skills[best]:.2f} with {half:,} "
-        f"at lag {lags[best]}, {ahead:.2f} ahead in time, {len(shifts)} surrogates"
-    )
-    # A driver's history also predicts what it drives, but ahead in time (Ye et al., 2015).
-    lead = np.diff(np.arctanh(np.clip([max(ahead, 0), skills[best]], -0.9999, 0.9999)))[0]
-    backwards = float(ndtr(-lead * np.sqrt(half / 2)))
-    if p_value < 0.05 and skills[best] <= small:
-        return Evidence(skills[best], 1.0, f"skill does not grow with the library: {detail}")
-    if p_value < 0.05 <= backwards:
-        return Evidence(skills[best], backwards, f"the map is no better back in time: {detail}")
-    return Evidence(skills[best], p_value, detail)
+    return states, residuals(causes, held)
 
 
 def _dimension(library: Floats, scored: Floats) -> int:
@@ -79,13 +83,11 @@ def _dimension(library: Floats, scored: Floats) -> int:
     return _DIMENSIONS[int(np.argmax(skills >= skills.max() - 0.02))]
 
 
-def _skill_of_small_libraries(
-    library: Floats, scored: Floats, size: int, target: int, few: int
-) -> float:
-    """The skill when each stretch of `few` rows is recalled from `few` rows of the library."""
+def _skill_of_small_libraries(library: Floats, states: Floats, target: Floats, few: int) -> float:
+    """The skill when each stretch of `few` states is recalled from `few` of the library."""
     parts = [slice(start, start + few) for start in range(0, len(library) - few + 1, few)]
-    guesses = [_simplex(library[p, :size], scored[p, :size], library[p, target]) for p in parts]
-    return _skill(np.concatenate(guesses), scored[: parts[-1].stop, target])
+    guess = np.concatenate([_simplex(library[part], states[part], target[part]) for part in parts])
+    return _skill(guess, target[len(library) :][: len(guess)])
 
 
 def _simplex(library: Floats, states: Floats, target: Floats) -> Floats:

@@ -122,6 +122,7 @@ class Preparation:
             timeline=self._timeline,
             settings=self._settings,
         )
+        case = replace(case, cause=_without_scattered_gaps(case.cause))
         return replace(case, others=_without_costly_gaps(case, list(chosen.values())))
 
     def _adjust(self, source: Source) -> tuple[Series, Adjusted]:
@@ -171,6 +172,18 @@ class Preparation:
         if self._capped:
             notes.append(f"data cut to {len(self._timeline):,} steps")
         return "; ".join(notes)
+
+
+def _without_scattered_gaps(cause: Series) -> Series:
+    """An event with its empty cells at its mean, if few windows would be free of them.
+
+    That dilutes a link a little, and cannot make one.
+    """
+    missing = np.isnan(cause.values)
+    openings = np.count_nonzero(missing[1:] & ~missing[:-1])
+    if cause.distinct > 2 or openings * len(cause.lags) < 0.3 * np.count_nonzero(~missing):
+        return cause
+    return replace(cause, values=np.nan_to_num(cause.values))
 
 
 def _without_costly_gaps(case: Case, others: list[Series]) -> tuple[Series, ...]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from pctl.crosscheck import surrogates
 from pctl.crosscheck.context import without_context
@@ -41,7 +42,9 @@ def transfer_entropy(case: Case) -> Evidence:
     for way, (response, features) in ways.items():
         if features.size:
             scores = np.square(surrogates.rotated_scores(response, features, shifts)).sum(axis=1)
-            p_values[way] = surrogates.p_value(scores[0], scores[1:])
+            # Rotations part the events of a busy entity, which makes coincidences look too rare.
+            least = float(chdtrc(features.shape[1], scores[0]))
+            p_values[way] = max(least, surrogates.p_value(scores[0], scores[1:]))
     if discrete:
         nats = _counted(case, table, shifts[:5])
     else:
