@@ -1,5 +1,6 @@
 """The `pctl` program: finds the commands, and turns bad input into one message."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -68,4 +69,10 @@ _register_commands()
 def main() -> None:
     # Names from users' data may not fit the encoding that Windows gives a redirected stream.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    app()
+    # Libraries create a few hundred thousand objects that live until the end. Searching them for
+    # garbage, while they load and again at exit, would take a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    try:
+        app()
+    finally:
+        gc.freeze()
