@@ -10,7 +10,7 @@ import pandas as pd
 from pctl.api.analysis import Analysis
 from pctl.causes.findings import FOUND, Verdict
 from pctl.report.selection import leading, notable
-from pctl.report.sentences import counted, evidence, listed, percent, sentence
+from pctl.report.sentences import counted, evidence, listed, named, percent, sentence
 from pctl_cli import output
 from pctl_cli.options import DEFAULT_DB
 from pctl_cli.output import Format, line
@@ -58,7 +58,7 @@ def show_relations(analysis: Analysis, relations: pd.DataFrame, limit: int, more
     for effect, group in shown.groupby("effect", sort=False):
         line()
         part = f" ({len(group)} of {totals[effect]})" if len(group) < totals[effect] else ""
-        line(f"{effect}{part}", bold=True)
+        line(f"{named(effect)}{part}", bold=True)
         for row in group.itertuples():
             line(f"  {sentence(row, analysis.stored.clock)}")
             line(f"    {evidence(row)}{_agreement(row)}", dim=True)
@@ -74,7 +74,9 @@ def show_next_steps(analysis: Analysis, db: Path) -> None:
     events = causes["effect"][~causes["numeric"] & (causes["verdict"] != Verdict.PREVENTIVE)]
     steps = {command_line("causes", db, "--all"): "every verdict"}
     if len(events):
-        steps[command_line("explain", db, events.iloc[0])] = "what set off each event"
+        steps[command_line("explain", db, events.value_counts().index[0])] = (
+            "what set off each event"
+        )
     if len(causes):
         steps[command_line("crosscheck", db)] = "second opinions from other methods"
     steps[command_line("report", db)] = "one HTML page to share"
@@ -103,7 +105,7 @@ def _show_rejected(analysis: Analysis, rejected: pd.DataFrame, db: Path) -> None
 
 
 def _show_without_cause(effects: list[str], explained: set[str]) -> None:
-    names = [effect for effect in effects if effect not in explained]
+    names = [named(effect) for effect in effects if effect not in explained]
     if len(names) > 8:
         names[6:] = [f"{len(names) - 6:,} more"]
     if names:

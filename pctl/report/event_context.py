@@ -14,6 +14,7 @@ from pctl.explain.selection import Selection, explain_selection
 from pctl.explain.summary import summarize
 from pctl.report.charts.events import event_timeline, events_over_time
 from pctl.report.explanation_text import cause_text, event_text, evidence_text, moment
+from pctl.report.sentences import named
 from pctl.report.timeline import MOST_LANES, timeline_of
 
 MOST_TOLD = 6
@@ -92,5 +93,5 @@ def _title(selection: Selection) -> str:
         "from": selection.start,
         "to" if selection.start is not None else "up to": selection.end,
     }
-    subject = "Events" if selection.effect is None else f"{selection.effect} events"
+    subject = "Events" if selection.effect is None else f"{named(selection.effect)} events"
     return " ".join([subject, *(f"{word} {it}" for word, it in parts.items() if it is not None)])

@@ -11,7 +11,7 @@ import pandas as pd
 from pctl.data.clock import Clock
 from pctl.explain.chains import Link
 from pctl.explain.rows import Kind
-from pctl.report.sentences import percent
+from pctl.report.sentences import named, percent
 
 Row = Mapping[str, Any]
 
@@ -29,16 +29,16 @@ def moment(step: int, clock: Clock) -> str:
 
 def event_text(row: Row, clock: Clock) -> str:
     """Such as "overheat at 2024-03-05 14:07 (line 2)"."""
-    name = row["effect"]
-    if row["event"] != name:
+    name = named(row["effect"])
+    if row["event"] != row["effect"]:
         name += f" in its top bin ({row['event']})"
-    entity = "" if pd.isna(row["entity"]) else f" ({row['entity']})"
-    return f"{name} at {moment(row['step'], clock)}{entity}"
+    text, entity = f"{name} at {moment(row['step'], clock)}", row["entity"]
+    return text if pd.isna(entity) else f"{text} ({'entity ' * entity.isdigit()}{entity})"
 
 
 def cause_text(row: Row, clock: Clock) -> str:
     """Such as "door_open at 2024-03-05 14:03, 4 min before (share 97%)"."""
-    name = row["cause"] + (" (inferred)" if row["inferred"] else "")
+    name = named(row["cause"]) + (" (inferred)" if row["inferred"] else "")
     before = f"{clock.describe(row['lag'], row['lag'])} before"
     novel = "novel cause, " if row["kind"] == Kind.NOVEL else ""
     when = moment(row["cause_step"], clock)

@@ -1,6 +1,7 @@
 """A relation in words that need no statistics. The terminal and the report both use these."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -15,8 +16,8 @@ def sentence(relation: Any, clock: Clock) -> str:
     `relation` is a row of relations: a mapping, or anything with the fields as attributes.
     """
     row = _fields(relation)
-    cause, rivals = row.cause, listed(row.explained_by)
-    target = f"{row.effect} {clock.describe(row.window_start, row.window_end)} later"
+    cause, rivals = named(row.cause), listed([named(each) for each in row.explained_by])
+    target = f"{named(row.effect)} {clock.describe(row.window_start, row.window_end)} later"
     if row.verdict == Verdict.SIGNIFICANT:
         return f"{cause} raises {target}{_change(row, up=True)}"
     if row.verdict == Verdict.PREVENTIVE:
@@ -51,6 +52,11 @@ def evidence(relation: Any) -> str:
     if math.isfinite(row.q_value):
         parts.append("q < 0.001" if row.q_value < 0.001 else f"q = {row.q_value:.2g}")
     return ", ".join(parts)
+
+
+def named(name: str) -> str:
+    """A name for a sentence. One that could pass for a number is quoted, as it is in rules."""
+    return f"`{name}`" if re.fullmatch(r"[-+]?[\d.,]+", name) else name
 
 
 def listed(names: Sequence[str]) -> str:

@@ -72,10 +72,18 @@ def timeline_of(explainer: Explainer, rows: Sequence[Row], chain: Sequence[Link]
     # That a cause did not occur is worth a lane, but not a dozen times over.
     idle = [each for each in lanes[cut:] if not each.true][:_MOST_IDLE]
     lanes[cut:] = [each for each in lanes[cut:] if each.true] + idle
-    # One bin of every column is always true, so bins would fill the lanes and say nothing.
+    # One bin of every column is always true, and a formula on columns that have a lane repeats
+    # them, so both would fill the lanes and say nothing.
     propositions = explainer.traces.propositions
     others = islice((name for name in propositions if name not in names), _MOST_SCANNED)
-    bystanders = (lane(name) for name in others if propositions[name].bin is None)
+    drawn = {
+        each for name in names if name in propositions for each in propositions[name].variables
+    }
+    bystanders = (
+        lane(name)
+        for name in others
+        if propositions[name].bin is None and drawn.isdisjoint(propositions[name].variables)
+    )
     lanes += islice((each for each in bystanders if _began(each, span)), _MOST_BYSTANDERS)
     lanes = lanes[:MOST_LANES][::-1]
     number = {each.name: index for index, each in enumerate(lanes)}

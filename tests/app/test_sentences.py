@@ -46,6 +46,12 @@ def test_the_wording_follows_the_verdict_and_never_contradicts_the_figures(chang
     assert sentence(relation(**changes), MINUTES) == f"door_open {expected}"
 
 
+def test_a_name_that_is_a_number_is_set_apart_from_the_figures():
+    codes = relation(cause="7", effect="11", verdict="spurious", explained_by=("2.5", "3.high"))
+    assert sentence(codes, MINUTES).startswith("`7` seems to raise `11` 3 to 5 min later")
+    assert sentence(codes, MINUTES).endswith("explained by `2.5` and 3.high")
+
+
 def test_a_mapping_reads_like_a_row():
     assert sentence(vars(relation()), MINUTES) == sentence(relation(), MINUTES)
 
