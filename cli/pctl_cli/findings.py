@@ -9,6 +9,7 @@ import pandas as pd
 
 from pctl.api.analysis import Analysis
 from pctl.causes.findings import FOUND, Verdict
+from pctl.report.advice import advice
 from pctl.report.selection import leading, notable
 from pctl.report.sentences import counted, evidence, listed, named, percent, sentence
 from pctl_cli import output
@@ -43,6 +44,9 @@ def show_summary(analysis: Analysis, db: Path, everything: bool = False) -> None
         if not everything:
             _show_rejected(analysis, relations[~found], db)
         _show_without_cause(stored.effects, set(relations["effect"][found]))
+        if not found.any():
+            for text in advice(stored, relations):
+                line(f"  {text}")
     _show_checks(analysis.checks())
     line()
     if stored.held_fixed:

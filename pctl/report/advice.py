@@ -29,5 +29,6 @@ def advice(run: StoredRun, relations: pd.DataFrame) -> Iterator[str]:
         "--max-lag" if run.settings.get("command") == "discover" else "the windows in the rules"
     )
     yield f"A cause may take longer than the delays that were tried. Widen {option}."
-    yield "A cause that acts within the same step cannot be seen. Try a finer --step."
+    finer = "Record more often" if run.clock.kind == "row" else "Try a finer --step"
+    yield f"A cause that acts within the same step cannot be seen. {finer}."
     yield "The cause may not be among the columns. pctl inspect shows which of them were used."

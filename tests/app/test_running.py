@@ -56,6 +56,10 @@ def test_a_run_says_what_it_found_and_what_it_rejected(cli, files, fork):
     assert f"{fork['alarm'].mean():.1%} of 5,000 steps" in printed
 
 
+def test_a_run_without_findings_says_what_to_try(cli, files):
+    assert "Widen --max-lag" in cli("discover", "fork.csv", "--effect", "other").stdout
+
+
 def test_json_is_one_array_of_findings_and_the_same_when_queried(cli, files):
     rows = json.loads(cli("run", *files, "--format", "json").stdout)
     assert links(rows) == LINKS
@@ -94,11 +98,16 @@ def test_causes_shows_the_stored_second_opinions(cli, files):
     assert cli("causes").stdout.count("granger agrees") == 2
 
 
-def test_a_graph_file_takes_the_format_of_its_ending_and_spares_the_database(cli, files):
+def test_a_graph_file_takes_the_format_of_its_ending_and_spares_other_files(cli, files):
     cli("run", *files)
     cli("graph", "-o", "causes.graphml")
     assert set(nx.read_graphml("causes.graphml").edges) == {link[:2] for link in LINKS}
-    assert cli("graph", "-o", "pctl.db").exit_code == 2
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    for name in ("pctl.db", "fork.csv"):
+        assert cli("graph", "-o", name, "--format", "json").exit_code == 2
+    for name in ("fork.pctl", "graph.png"):
+        assert "names no graph format" in cli("graph", "-o", name).stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
     assert cli("graph").stdout.startswith("digraph")
 
 

@@ -123,7 +123,7 @@ def test_a_faulty_template_gets_one_message_and_spoils_no_file(
 ):
     (tmp_path / "own.html").write_text(source)
     (tmp_path / "report.html").write_text("yesterday's")
-    result = cli("report", "--db", demo.stored.path, "--template", "own.html")
+    result = cli("report", "-o", "report.html", "--db", demo.stored.path, "--template", "own.html")
     assert result.exit_code == 2 and message in result.stderr
     assert (tmp_path / "report.html").read_text() == "yesterday's"
 
@@ -135,3 +135,10 @@ def test_the_command_writes_reports_but_not_over_its_inputs(demo, cli, tmp_path)
     assert "HTML or Markdown" in cli("report", "--db", db, "-o", db).stderr
     assert "is the template" in cli("report", "--db", db, "--template", "report.html").stderr
     assert "no template" in cli("report", "--db", db, "--template", "absent.html").stderr
+
+
+def test_the_default_name_replaces_an_earlier_report_but_no_other_page(demo, cli, tmp_path):
+    assert [cli("report", "--db", demo.stored.path).exit_code for _ in range(2)] == [0, 0]
+    (tmp_path / "report.html").write_text("<h1>Sales</h1>")
+    assert "left as it is" in cli("report", "--db", demo.stored.path).stderr
+    assert (tmp_path / "report.html").read_text() == "<h1>Sales</h1>"

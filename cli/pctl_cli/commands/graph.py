@@ -5,13 +5,20 @@ import typer
 
 from pctl_cli import options, output
 
-_SUFFIXES = {".graphml": "graphml", ".mmd": "mermaid", ".mermaid": "mermaid", ".json": "json"}
+_SUFFIXES = {
+    ".dot": "dot",
+    ".gv": "dot",
+    ".graphml": "graphml",
+    ".mmd": "mermaid",
+    ".mermaid": "mermaid",
+    ".json": "json",
+}
 
 
 def command(
     format: Annotated[
         Literal["dot", "graphml", "mermaid", "json"] | None,
-        typer.Option(help="Default: the one that the file's ending names, or else dot."),
+        typer.Option(help="Default: the one that the file's ending names, or dot without a file."),
     ] = None,
     kind: Annotated[
         Literal["summary", "window"],
@@ -34,12 +41,19 @@ def command(
     from pctl.causes.graph_formats import WRITERS
     from pctl.errors import PctlError
 
-    write = WRITERS[format or _SUFFIXES.get(file.suffix.lower() if file else "", "dot")]
-    text = write(load(db, run).graph(kind, level))
+    chosen = format or (_SUFFIXES.get(file.suffix.lower()) if file else "dot")
+    if chosen is None:
+        raise PctlError(
+            f"The ending of {file} names no graph format.",
+            hint=f"Use one of {', '.join(_SUFFIXES)}. For a picture, see pctl report.",
+        )
+    analysis = load(db, run)
+    text = WRITERS[chosen](analysis.graph(kind, level))
     if file is None:
         output.line(text)
-    elif file.exists() and file.samefile(db):
-        raise PctlError(f"{file} is the database.", hint="Give --output another name.")
-    else:
-        write_text(file, text + "\n")
-        output.message(f"Wrote {file}")
+        return
+    inputs = [db, *(Path(source["path"]) for source in analysis.stored.sources if source["path"])]
+    if file.exists() and any(each.exists() and file.samefile(each) for each in inputs):
+        raise PctlError(f"{file} holds this run or its data.", hint="Give --output another name.")
+    write_text(file, text + "\n")
+    output.message(f"Wrote {file}")

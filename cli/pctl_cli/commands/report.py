@@ -5,7 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
+from pctl.errors import PctlError
 from pctl_cli import options, output
+
+PAGE = Path("report.html")
+_OUR_MARK = b'<meta name="generator" content="pctl">'
 
 
 def _option(metavar: str, help: str, *names: str) -> Any:
@@ -14,8 +18,9 @@ def _option(metavar: str, help: str, *names: str) -> Any:
 
 def command(
     file: Annotated[
-        Path, _option("FILE", "HTML, or Markdown if it ends in .md.", "--output", "-o")
-    ] = Path("report.html"),
+        Path | None,
+        _option("FILE", f"HTML, or Markdown if it ends in .md. Default: {PAGE}.", "--output", "-o"),
+    ] = None,
     effect: Annotated[str | None, _option("NAME", "Explain the events of this effect.")] = None,
     at: Annotated[str | None, _option("TIME", "Explain the event at this time.")] = None,
     start: Annotated[str | None, _option("TIME", "Explain events from then on.", "--from")] = None,
@@ -31,8 +36,13 @@ def command(
     """Write one file to share: the findings of a run, or why chosen events happened."""
     from pctl.api.analysis import load
 
+    if file is None and PAGE.is_file() and _OUR_MARK not in PAGE.read_bytes():
+        raise PctlError(
+            f"{PAGE} is not one of pctl's reports, and was left as it is.",
+            hint="Name the file to write with -o.",
+        )
     written = load(db, run).report(
-        file,
+        file or PAGE,
         effect=effect,
         at=at,
         start=start,
