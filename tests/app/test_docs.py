@@ -1,6 +1,9 @@
 """The manual's code runs, and its reference pages match the program."""
 
 import re
+import shlex
+import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -27,25 +30,71 @@ def pages_with(language: str):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
+def transcript(block: str) -> list[tuple[list[str], list[str]]]:
+    """The arguments of each `pctl` command in a console block, and the findings shown under it."""
+    return [
+        (
+            shlex.split(command.split(" > ")[0], comments=True),
+            re.findall(r"^ *(\S+ (?:raises|lowers) .* later)", shown, re.M),
+        )
+        for command, shown in re.findall(r"^\$ pctl (.*)\n((?:(?!\$ ).*\n)*)", block, re.M)
+    ]
+
+
+def needs_more(words: list[str]) -> bool:
+    """Whether a command needs a cluster, or reads a file that only the reader has."""
+    read = [word for before, word in pairwise(words) if before not in ("-o", "--save-rules")]
+    paths = [
+        word for word in read if re.fullmatch(r"\S*(/\S*|\.(csv|pctl|tra|parquet|xlsx|db))", word)
+    ]
+    return "--cluster" in words or not all(Path(path).exists() for path in paths)
+
+
 @pytest.fixture(scope="module")
-def plant_csv() -> str:
-    return plant().data.to_csv(index=False)
+def demo_folder(tmp_path_factory) -> Path:
+    folder = tmp_path_factory.mktemp("demo")
+    plant().data.to_csv(folder / "plant.csv", index=False)
+    (folder / "plant.pctl").write_text(RULES)
+    pctl.run(RULES, folder / "plant.csv", db=folder / "pctl.db")
+    return folder
+
+
+@pytest.fixture
+def after_the_demo(demo_folder, tmp_path, monkeypatch):
+    """Where the pages' examples start: beside the demo's files and its run."""
+    shutil.copytree(demo_folder, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
 
 
 @pages_with("python")
-def test_python_blocks_run_in_order(page, plant_csv, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("plant.csv").write_text(plant_csv)
-    Path("plant.pctl").write_text(RULES)
+def test_python_blocks_run_in_order(page, after_the_demo):
     names = {"__name__": "__docs__"}
     for block in blocks(page, "python"):
         exec(compile(block, page, "exec"), names)
 
 
 @pages_with("pctl")
-def test_rules_blocks_parse(page):
+def test_rules_blocks_parse_and_those_for_the_demo_or_the_bikes_run(page, demo_folder, request):
     for block in blocks(page, "pctl"):
         assert parse_rules(block, page.name).statements
+    for block in blocks(page, "pctl"):
+        if "\ntime time\n" in block and "overheat" in block:
+            assert pctl.run(block, demo_folder / "plant.csv").stored.hypotheses
+        elif "\ntime dteday" in block and re.search("^(find|test) ", block, re.M):
+            bikes = request.getfixturevalue("shared_data") / "bike" / "hour.csv"
+            assert pctl.run(block, bikes).stored.hypotheses
+
+
+@pages_with("console")
+def test_commands_run_and_find_what_the_page_shows(page, after_the_demo, cli):
+    """Once a block leaves the demo's files, its commands only have their options checked."""
+    for block in blocks(page, "console"):
+        runnable = True
+        for words, findings in transcript(block):
+            runnable = runnable and not needs_more(words)
+            result = cli(*words) if runnable else cli(*words, "--help")
+            assert result.exit_code == 0, (words, result.stderr)
+            assert not runnable or [each for each in findings if each not in result.stdout] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,28 +5,18 @@ import shutil
 import pytest
 
 from pctl.simulate.plant import EXAMPLE_TIME
+from tests.report.chromium import chromium
 from tests.report.made_up import HOSTILE, analysis_of, hostile_analysis, tangle
 
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 BOXES = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (program := shutil.which("chromium")):
+    if not shutil.which("chromium"):
         pytest.skip("install chromium to test the reports in a browser")
-    with playwright.sync_playwright() as driver:
-        launched = driver.chromium.launch(executable_path=program, args=QUIET)
+    with chromium() as launched:
         yield launched
-        launched.close()
 
 
 @pytest.fixture
