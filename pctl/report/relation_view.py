@@ -44,7 +44,7 @@ class RelationView:
         names = {"\0": bold % self._row["cause"], "\1": bold % self._row["effect"]}
         frame = sentences.sentence(self._row | {"cause": "\0", "effect": "\1"}, self._clock)
         pieces = re.split("([\0\1])", frame)
-        return Markup().join(names.get(piece, piece) for piece in pieces)
+        return Markup().join(names.get(piece) or piece for piece in pieces)
 
     @property
     def evidence(self) -> str:
