@@ -38,16 +38,13 @@ class Link:
 
 def follow(explainer: Explainer, rows: pd.DataFrame, depth: int = 1) -> tuple[Link, ...]:
     """The tree under the rows of one event: its first cause, and other likely ones."""
-    rows = rows[
-        (rows["kind"] != Kind.UNEXPLAINED) & ((rows["rank"] == 1) | (rows["share"] >= LIKELY))
-    ]
-    rows = rows.drop_duplicates("cause")
+    rows = _likely(rows)
     links = []
     for row in with_times(rows, explainer.traces.axis.clock.times).to_dict("records"):
         position = np.array([row["cause_position"]])
         earlier = [explainer.explain(name, position, 3) for name in _effects_at(explainer, row)]
         if depth == DEEPEST:
-            explained = any((found["kind"] != Kind.UNEXPLAINED).any() for found in earlier)
+            explained = any(len(_likely(found)) for found in earlier)
             links.append(Link(row, cut=explained))
         else:
             causes = (link for found in earlier for link in follow(explainer, found, depth + 1))
@@ -55,10 +52,17 @@ def follow(explainer: Explainer, rows: pd.DataFrame, depth: int = 1) -> tuple[Li
     return tuple(links)
 
 
+def _likely(rows: pd.DataFrame) -> pd.DataFrame:
+    """An event that was probably spontaneous is a root, whatever came before it."""
+    leading = (rows["rank"] == 1) & (rows["background"] <= 0.5)
+    named = rows["kind"] != Kind.UNEXPLAINED
+    return rows[named & (leading | (rows["share"] >= LIKELY))].drop_duplicates("cause")
+
+
 def _effects_at(explainer: Explainer, row: dict[str, Any]) -> Iterator[str]:
     """The effects of the run that the cause is an event of: itself, or the parts of `a & b`."""
     whole = explainer.effects.of_event(row["cause"])
-    parts = map(explainer.effects.of_event, row["cause"].split(" & "))
+    parts = (explainer.effects.of_event(part.strip("`")) for part in row["cause"].split(" & "))
     for effect in [whole] if whole else filter(None, parts):
         planes = explainer.traces.propositions[effect.event].planes
         if bits.at(planes.value, np.array([row["cause_position"]]))[0]:

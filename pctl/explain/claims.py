@@ -102,7 +102,9 @@ def ranked(claims: Claims, top: int) -> tuple[Claims, Indices]:
     best = np.zeros(event.max(initial=0) + 1)
     np.maximum.at(best, event, share)
     tier = (np.log(best[event] / share) / np.log(CLEARLY)).astype(np.int8)
-    order = np.lexsort((-claims["position"], -share, -claims["score"], tier, event))
+    # Under a negative epsilon, a worse-timed occurrence would have the higher score.
+    score = np.maximum(claims["score"], 0)
+    order = np.lexsort((-claims["position"], -share, -score, tier, event))
     event = event[order]
     ranks = np.arange(1, len(event) + 1) - np.searchsorted(event, event)
     return claims[order[ranks <= top]], ranks[ranks <= top]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pctl.data import bits
 from pctl.data.axis import Indices
+from pctl.explain.activity import Activity
 from pctl.explain.candidates import Candidates
 from pctl.explain.claims import Claims, inherit, known_claims, new_claims
 from pctl.explain.decay import Floats
@@ -58,6 +59,21 @@ class Explainer:
             parts.append(tabulate(self.traces.axis, explained, np.searchsorted(near, wanted), top))
         return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
 
+    def onset(self, effect: str, position: int) -> int:
+        """Where the lasting state of an event began. A passing event is its own onset."""
+        if not self._persists(self.effects[effect]):
+            return position
+        events = self.events(effect)
+        return int(run_edges(events)[0][np.searchsorted(events, position)])
+
+    def simultaneous(self, effect: str, position: int) -> list[str]:
+        """The known causes that began in an event's own step, where no order can be seen."""
+        names = dict.fromkeys(cause.name for cause in self.effects[effect].causes)
+        names.pop(self.effects[effect].event, None)
+        values = {name: self.traces.propositions[name].planes.value for name in names}
+        at = np.array([position])
+        return [name for name, on in values.items() if bits.at(on & ~bits.delay(on, 1), at)[0]]
+
     def _explain(
         self,
         effect: Effect,
@@ -72,7 +88,7 @@ class Explainer:
             Candidates.of(axis, events, occurrences, hazards.bands)
             for occurrences, hazards in zip(found, model.hazards, strict=True)
         ]
-        parts, background = shares(model, axis, events, candidates)
+        parts, background = shares(model, axis, events, candidates, self._activity)
         claims = known_claims(events, effect.causes, candidates[:count], parts[:count])
         left = np.zeros(len(events), bool)
         left[np.searchsorted(events, needed)] = True
@@ -106,7 +122,8 @@ class Explainer:
                 "position": positions[which],
             }
             parts.append(new_claims(left[event], cause=index, probability=1, weight=1, **fields))
-        claims, rates = np.concatenate(parts), self._model(effect).background(axis, events)
+        claims = np.concatenate(parts)
+        rates = self._model(effect).background(axis, events, self._activity)
         scale = background / (rates + np.bincount(claims["event"], claims["share"], len(events)))
         claims["share"] *= scale[claims["event"]]
         return claims, rates * scale
@@ -138,8 +155,25 @@ class Explainer:
             rivals = self._rivals(effect)
             found = [self._occurrences(self.learned, cause) for cause in rivals]
             planes = self.learned.propositions[effect.event].planes
-            self._models[effect.name] = fit_model(self.learned.axis, planes, rivals, found)
+            self._models[effect.name] = fit_model(
+                self.learned.axis, planes, rivals, found, self._learned_activity
+            )
         return self._models[effect.name]
+
+    @cached_property
+    def _event_types(self) -> list[str]:
+        named = self.learned.propositions.items() if self.learned.axis.is_log else ()
+        return [name for name, proposition in named if proposition.variables == (name,)]
+
+    @cached_property
+    def _learned_activity(self) -> Activity:
+        return Activity.of(self.learned, self._event_types)
+
+    @cached_property
+    def _activity(self) -> Activity:
+        if self.traces is self.learned:
+            return self._learned_activity
+        return Activity.of(self.traces, self._event_types)
 
     @cached_property
     def _lineup(self) -> Lineup:
@@ -147,15 +181,10 @@ class Explainer:
 
     def _novel_causes(self, effect: Effect) -> list[NovelCause]:
         if effect.name not in self._novel:
-            propositions, lineup = self.learned.propositions, self._lineup
-            own = set(propositions[effect.event].variables)
-            allowed = [
-                suspect.proposition not in effect.judged
-                and own.isdisjoint(propositions[suspect.proposition].variables)
-                for suspect in lineup.suspects
-            ]
-            found = find_novel_causes(lineup, allowed, self._residual(effect), self.options)
-            self._novel[effect.name] = found
+            lineup, residual = self._lineup, self._residual(effect)
+            self._novel[effect.name] = find_novel_causes(
+                lineup, lineup.allowed(effect), residual, self._learned_activity, self.options
+            )
         return self._novel[effect.name]
 
     def _residual(self, effect: Effect) -> Planes:

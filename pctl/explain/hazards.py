@@ -11,8 +11,9 @@ import numpy as np
 
 from pctl.data import bits
 from pctl.data.axis import Axis, Indices
+from pctl.explain.activity import STEADY, Activity
 from pctl.explain.background import Context, hours_at
-from pctl.explain.candidates import Bands, Candidates, chance_without, log_chance_of_none
+from pctl.explain.candidates import NEAREST, Bands, Candidates, chance_without, log_chance_of_none
 from pctl.explain.decay import Floats
 from pctl.explain.effects import KnownCause
 from pctl.explain.occurrences import Occurrences
@@ -21,9 +22,10 @@ from pctl.logic.planes import Planes
 
 SURE = 0.995
 """No chance is higher, so that no observation is impossible."""
-_MOST_EVENTS = 20_000
+_FEWEST_EVENTS, _MOST_EVENTS = 2_000, 20_000
+_MOST_PAIRS = 250_000
 _MOST_OCCURRENCES = 1_000
-_ROUNDS, _STEPS = 4, 8
+_ROUNDS, _STEPS = 4, 12
 _PRIOR_OCCURRENCES = 3.0
 """The weight of the run's direct effect, against the occurrences that the fit sees."""
 _DOUBT = 2.5
@@ -52,48 +54,52 @@ class Model:
     rate: float
     context: Context
 
-    def background(self, axis: Axis, positions: Indices) -> Floats:
-        return np.minimum(self.rate * self.context.at(axis, positions), SURE)
+    def background(self, axis: Axis, positions: Indices, activity: Activity = STEADY) -> Floats:
+        return np.minimum(self.rate * self.context.at(axis, positions, activity), SURE)
 
 
 def fit_model(
-    axis: Axis, effect: Planes, causes: Sequence[KnownCause], occurrences: Sequence[Occurrences]
+    axis: Axis,
+    effect: Planes,
+    causes: Sequence[KnownCause],
+    occurrences: Sequence[Occurrences],
+    activity: Activity = STEADY,
 ) -> Model:
-    known = effect.known & _region(axis, bits.count(effect.value))
+    bands = [Bands.of(cause, axis) for cause in causes]
+    known = effect.known & _region(axis, bits.count(effect.value), bands, occurrences)
     events = bits.ones(effect.value & known)
     sizes, steps = steps_in(axis, events), max(axis.count(known), 1)
     rate = (sizes.sum() + 0.5) / (steps + 1)
-    first = [_first_guess(cause, Bands.of(cause, axis), rate) for cause in causes]
-    context = Context.flat(axis, known)
+    first = [_first_guess(*both, rate) for both in zip(causes, bands, strict=True)]
+    context = Context.flat(axis, known, activity)
     if not len(events):
         return Model(tuple(first), rate, context)
 
     fits = [_Fit(axis, known, events, *both) for both in zip(first, occurrences, strict=True)]
-    pairs = [fit.pairs for fit in fits]
-    stretch, hour = context.stretch_at(events), hours_at(axis, events)
+    stretch, hour, level = context.stretch_at(events), hours_at(axis, events), activity.at(events)
     # A cause that is a matter of the clock, such as the rush hour, must keep its events.
     by_hour = all(
         _all_day(axis, found.positions)
         for cause, found in zip(causes, occurrences, strict=True)
         if not cause.is_persistence
     )
+    # Bursts get the first claim on events. Otherwise the lags outside a window would keep them.
+    context = context.with_levels(level, sizes / 2, rate)
     for _ in range(_ROUNDS):
         factors = context.stretches.factors[stretch] * context.hours.factors[hour]
         for _ in range(_STEPS):
-            rates = np.minimum(rate * factors, SURE)
-            chances = [fit.pair_chances() for fit in fits]
-            log_none = log_chance_of_none(rates, pairs, chances)
+            rates = np.minimum(rate * factors * context.levels[level], SURE)
+            log_none = sum((fit.log_none() for fit in fits), np.log1p(-rates))
             # A source that fires with chance m fired in m / P(event) of the events.
             per_chance = sizes / -np.expm1(log_none)
-            for fit, chance in zip(fits, chances, strict=True):
-                fit.update(chance * per_chance[fit.pairs.event])
+            for fit in fits:
+                fit.update(per_chance)
             spontaneous = rates * per_chance
             rate = (spontaneous.sum() + 0.5) / (steps + 1)
-        context = replace(
-            context,
-            stretches=context.stretches.refitted(stretch, spontaneous),
-            hours=context.hours.refitted(hour, spontaneous) if by_hour else context.hours,
-        )
+            context = context.with_levels(level, spontaneous, rate)
+        context = context.refitted(stretch, hour if by_hour else None, spontaneous)
+    chances = [fit.pair_chances() for fit in fits]
+    log_none = log_chance_of_none(rates, [fit.pairs for fit in fits], chances)
     hazards = (fit.result(log_none, chance) for fit, chance in zip(fits, chances, strict=True))
     return Model(tuple(hazards), rate, context)
 
@@ -107,13 +113,22 @@ class _Fit:
         self.guess, self.bands, self.chances = guess, guess.bands, guess.chances
         self.pairs = Candidates.of(axis, events, found, guess.bands)
         self.exposure = _exposure(axis, known, found, guess.bands)
+        shape = len(events), len(self.chances)
+        cells = self.pairs.event * shape[1] + self.pairs.band
+        # The occurrences in each band before each event: a step of the fit is two products with it.
+        counts = np.bincount(cells, self.pairs.probability, np.prod(shape))
+        self.counts = counts.astype(float, copy=False).reshape(shape)
+
+    def log_none(self) -> Floats:
+        """For each event: that no occurrence fires. An inferred one counts as part of one."""
+        return self.counts @ np.log1p(-self.chances)
 
     def pair_chances(self) -> Floats:
         return self.chances[self.pairs.band] * self.pairs.probability
 
-    def update(self, produced: Floats) -> None:
+    def update(self, per_chance: Floats) -> None:
         prior = _PRIOR_OCCURRENCES * self.bands.widths
-        events = np.bincount(self.pairs.band, produced, len(prior)) + prior * self.guess.chances
+        events = self.chances * (per_chance @ self.counts) + prior * self.guess.chances
         self.chances = np.minimum(events / (self.exposure + prior), SURE)
 
     def result(self, log_none: Floats, chance: Floats) -> Hazards:
@@ -140,12 +155,16 @@ class _Fit:
         return credence
 
     def _smoothed(self) -> Floats:
-        """Inside the window, lags differ only as far as the data shows (James-Stein)."""
+        """Inside the window, lags differ only as far as the data shows.
+
+        This is James-Stein shrinkage, doubled: where occurrences compete for an event, its
+        credit is uncertain, and the chances scatter more than counts would.
+        """
         inside = self.bands.inside
         chances, exposure = self.chances[inside], self.exposure[inside] + 1
         mean = np.average(chances, weights=exposure)
         chi_square = exposure @ (chances - mean) ** 2 / mean
-        kept = max(0, 1 - (len(chances) - 1) / max(chi_square, 1e-9))
+        kept = max(0, 1 - 2 * (len(chances) - 1) / max(chi_square, 1e-9))
         return np.where(inside, mean + kept * (self.chances - mean), self.chances)
 
     def _acts_once(self, without: Floats) -> bool:
@@ -161,11 +180,22 @@ class _Fit:
         return bool(once + _LEANING > fresh + np.log1p(chance / (1 - chance) / without).sum())
 
 
-def _region(axis: Axis, events: int) -> bits.Words:
-    """Evenly spaced blocks of the axis that hold enough events for a precise fit."""
+def _region(
+    axis: Axis, events: int, bands: Sequence[Bands], occurrences: Sequence[Occurrences]
+) -> bits.Words:
+    """Evenly spaced blocks of the axis that hold enough events for a precise fit.
+
+    Where causes are common, each event has many pairs, and fewer events are enough.
+    """
+    pairs = sum(
+        min(len(found.positions) / axis.size * each.widths.sum(), 2 * NEAREST)
+        + len(each.widths) / 8
+        for each, found in zip(bands, occurrences, strict=True)
+    )
+    enough = np.clip(_MOST_PAIRS / (1 + pairs), _FEWEST_EVENTS, _MOST_EVENTS)
     words = len(axis.inside)
     blocks = np.arange(words) // max(words // 1024, axis.reach // 8 + 1)
-    return axis.inside * (blocks % max(1, round(events / _MOST_EVENTS)) == 0)
+    return axis.inside * (blocks % max(1, round(events / enough)) == 0)
 
 
 def _first_guess(cause: KnownCause, bands: Bands, rate: float) -> Hazards:

@@ -12,6 +12,7 @@ import numpy as np
 from pctl.data import bits
 from pctl.data.axis import Axis
 from pctl.errors import PctlError
+from pctl.explain.activity import Activity
 from pctl.explain.background import Context
 from pctl.explain.hazards import SURE
 from pctl.explain.positions import count_between, looking_back, ranges, steps_in
@@ -70,7 +71,7 @@ class NovelCause:
 
 
 def find_novel_causes(
-    lineup: Lineup, allowed: list[bool], residual: Planes, options: NovelOptions
+    lineup: Lineup, allowed: list[bool], residual: Planes, activity: Activity, options: NovelOptions
 ) -> list[NovelCause]:
     """`residual` is the effect at the steps that no known cause covers, and unknown elsewhere."""
     axis = lineup.traces.axis
@@ -80,7 +81,7 @@ def find_novel_causes(
         return found
     context = Context.of(axis, residual)
     while True:
-        tested = [_test(lineup, *entry, residual, context, tests) for entry in shortlist]
+        tested = [_test(lineup, *entry, residual, context, activity, tests) for entry in shortlist]
         passed = [
             c for c in tested if c and c.p_value < LEVEL and c.probability >= options.threshold
         ]
@@ -145,6 +146,7 @@ def _test(
     end: int,
     residual: Planes,
     context: Context,
+    activity: Activity,
     tests: int,
 ) -> NovelCause | None:
     axis, instances = lineup.traces.axis, suspect.instances(lineup.traces)
@@ -160,7 +162,10 @@ def _test(
     sizes = steps_in(axis, positions) * (exposed > 0)
     elsewhere = Planes(residual.value & ~covered, residual.known & ~covered)
     rate = (axis.count(elsewhere.value) + 1) / (axis.count(elsewhere.known) + 2)
-    local = rate * context.at(axis, np.minimum(starts, stops - 1))
+    opening = np.minimum(starts, stops - 1)
+    local = rate * context.at(axis, opening)
+    if activity.floors:
+        local = np.maximum(local, activity.rates(axis, elsewhere)[activity.at(opening)])
     rates = np.clip(local, _rate_before(axis, instances, end, elsewhere), SURE)
     base_rate = float(np.average(1 - (1 - rates) ** exposed, weights=sizes))
     occurrences = int(sizes.sum())
@@ -177,13 +182,14 @@ def _test(
 def _rate_before(axis: Axis, instances: bits.Words, end: int, effect: Planes) -> float:
     """A low estimate of the effect's rate just before the suspect, where it cannot be the cause.
 
-    It is high when the two merely share their busy spells.
+    It is high when the two merely share their busy spells. A fold counts as one step here: all
+    of a long silence is not just before.
     """
     rates = []
     for steps in (end + 2, 4 * axis.reach):
         before = spread(instances, -steps, 0)
-        events = axis.count(effect.value & before)
-        rates.append((events - math.sqrt(events)) / max(axis.count(effect.known & before), 1))
+        events = bits.count(effect.value & before)
+        rates.append((events - math.sqrt(events)) / max(bits.count(effect.known & before), 1))
     return max(rates)
 
 

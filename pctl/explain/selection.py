@@ -1,15 +1,18 @@
 """Find the events that a user asks about, and say what is near when there are none."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pctl.data import bits
 from pctl.data.axis import Axis, Indices
+from pctl.data.clock import Clock
 from pctl.errors import PctlError, did_you_mean
 from pctl.explain.explainer import Explainer
-from pctl.explain.positions import steps_in
+from pctl.explain.positions import positions_of, steps_in
 
 _EARLIEST, _LATEST = -(2**62), 2**62
 _NEAREST = 3
@@ -37,7 +40,7 @@ def explain_selection(explainer: Explainer, selection: Selection, top: int) -> p
     chosen = {name: _between(axis, found, first, last) for name, found in events.items()}
     happened = [name for name in names if len(chosen[name])]
     if selection.at is not None and not happened:
-        raise _did_not_happen(axis, selection, events, first)
+        raise _did_not_happen(explainer, selection, events, first)
     parts = [explainer.explain(name, chosen[name], top) for name in happened or names[:1]]
     rows = pd.concat(parts, ignore_index=True)
     return _moved_into_range(rows, first) if len(axis.folds) else rows
@@ -50,10 +53,18 @@ def _steps(axis: Axis, selection: Selection) -> tuple[int, int]:
         step = axis.clock.step_of(selection.at)
         return step, step
     first = _EARLIEST if selection.start is None else axis.clock.step_of(selection.start)
-    last = _LATEST if selection.end is None else axis.clock.step_of(selection.end)
+    last = _LATEST if selection.end is None else _last_step(axis.clock, selection.end)
     if first > last:
         raise PctlError(f"The range from {selection.start} to {selection.end} runs backwards.")
     return first, last
+
+
+def _last_step(clock: Clock, end: Any) -> int:
+    """A range that ends on a date takes in all of that day, and likewise a month or a year."""
+    step = clock.step_of(end)
+    if clock.kind == "datetime" and re.fullmatch(r"\d{4}([-/]\d\d?){0,2}", str(end).strip()):
+        return clock.step_of(pd.Period(str(end).strip()).end_time.floor("us"))
+    return step
 
 
 def _of_entity(axis: Axis, events: Indices, entity: Any) -> Indices:
@@ -82,13 +93,29 @@ def _moved_into_range(rows: pd.DataFrame, first: int) -> pd.DataFrame:
     return rows.assign(step=step, cause_step=cause_step, lag=step - cause_step)
 
 
+def _what_was(explainer: Explainer, selection: Selection, names: list[str], step: int) -> str:
+    """The start of a sentence about a step that has no event."""
+    axis, effects = explainer.traces.axis, [explainer.effects[name] for name in names]
+    positions = positions_of(axis, step)
+    if selection.entity is not None:
+        positions = positions[[axis.entities.index(str(selection.entity))]]
+    planes = (explainer.traces.propositions[effect.event].planes for effect in effects)
+    if not axis.is_log and not any(
+        bits.at(p.known, positions[positions >= 0]).any() for p in planes
+    ):
+        return f"The data has no value of {selection.effect or 'any effect'}"
+    if selection.effect is None:
+        return "Nothing happened"
+    if effects[0].event != selection.effect:
+        return f"{selection.effect} was not in its top bin"
+    return f"{selection.effect} did not happen"
+
+
 def _did_not_happen(
-    axis: Axis, selection: Selection, events: dict[str, Indices], step: int
+    explainer: Explainer, selection: Selection, events: dict[str, Indices], step: int
 ) -> PctlError:
+    axis, subject = explainer.traces.axis, _what_was(explainer, selection, list(events), step)
     where = "" if selection.entity is None else f" for {selection.entity}"
-    subject = (
-        "Nothing happened" if selection.effect is None else f"{selection.effect} did not happen"
-    )
     near = []
     for name, positions in events.items():
         begins = axis.steps_at(positions)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pctl.data.axis import Axis, Indices
+from pctl.explain.activity import STEADY, Activity
 from pctl.explain.candidates import Candidates, chance_without, log_chance_of_none
 from pctl.explain.decay import Floats
 from pctl.explain.hazards import SURE, Hazards, Model
@@ -24,10 +25,14 @@ def radius(model: Model) -> int:
 
 
 def shares(
-    model: Model, axis: Axis, events: Indices, candidates: Sequence[Candidates]
+    model: Model,
+    axis: Axis,
+    events: Indices,
+    candidates: Sequence[Candidates],
+    activity: Activity = STEADY,
 ) -> tuple[list[Floats], Floats]:
     """The share of each pair of each cause, and the background's share of each event."""
-    rates = model.background(axis, events)
+    rates = model.background(axis, events, activity)
     causes = list(zip(model.hazards, candidates, strict=True))
     priors = [hazards.chances[pairs.band] * pairs.probability for hazards, pairs in causes]
     idle = {j: _idle(axis, *cause) for j, cause in enumerate(causes) if cause[0].once}

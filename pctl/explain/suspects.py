@@ -7,6 +7,7 @@ import numpy as np
 
 from pctl.data import bits
 from pctl.data.axis import Indices
+from pctl.explain.effects import Effect
 from pctl.explain.occurrences import Habit
 from pctl.logic.study import Traces
 
@@ -58,6 +59,18 @@ class Lineup:
         keys = [bits.ones(s.instances(traces)) << shift | i for i, s in enumerate(suspects)]
         merged = np.sort(np.concatenate([np.zeros(0, np.int64), *keys]))
         return cls(traces, suspects, counts, merged >> shift, merged & ((1 << shift) - 1))
+
+    def allowed(self, effect: Effect) -> list[bool]:
+        """Which suspects are new. A judged cause does not return as a part of `a & b` either."""
+        propositions = self.traces.propositions
+        own = set(propositions[effect.event].variables)
+        judged = (propositions[name] for name in effect.judged if name in propositions)
+        taken = own.union(*(p.variables for p in judged if len(p.variables) == 1))
+        return [
+            p.name not in effect.judged
+            and (taken if len(p.variables) > 1 else own).isdisjoint(p.variables)
+            for p in (propositions[suspect.proposition] for suspect in self.suspects)
+        ]
 
 
 def _suspects(traces: Traces, defaults: Mapping[str, bool], changes: bool) -> Iterator[Suspect]:

@@ -1,5 +1,6 @@
 """pctl explain"""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -28,7 +29,7 @@ def command(
     effect: Annotated[str | None, typer.Argument(help="Default: every effect of the run.")] = None,
     at: Annotated[str | None, _option("--at", "TIME", "The time of one event.")] = None,
     start: Annotated[str | None, _option("--from", "TIME", "The first time of a range.")] = None,
-    end: Annotated[str | None, _option("--to", "TIME", "The last time of a range.")] = None,
+    end: Annotated[str | None, _option("--to", "TIME", "The last time or day of a range.")] = None,
     entity: Annotated[str | None, _option("--entity", "ID", "Only this entity's events.")] = None,
     top: Annotated[int, _option("--top", "K", "The most explanations for one event.")] = TOP,
     data: Annotated[
@@ -89,7 +90,6 @@ def _tell(explainer: "Explainer", rows: "pd.DataFrame") -> None:
     """Each event's ranked explanations, and its chain."""
     from pctl.explain.chains import follow
     from pctl.report.explanation_text import cause_text, chain_lines, event_text, evidence_text
-    from pctl.report.sentences import percent
 
     clock = explainer.traces.axis.clock
     for number, event in rows.groupby((rows["rank"] == 1).cumsum()):
@@ -103,13 +103,35 @@ def _tell(explainer: "Explainer", rows: "pd.DataFrame") -> None:
                 output.line(f"  {row['rank']}. {cause_text(row, clock)}")
             for text in evidence_text(row, clock):
                 output.line(f"     {text}", dim=True)
-        if records[0]["kind"] != Kind.UNEXPLAINED:
-            output.line(f"  Chance that it was spontaneous: {percent(records[0]['background'])}")
+        for text in _remarks(explainer, records[0]):
+            output.line(f"  {text}")
         links = follow(explainer, event)
         if any(link.causes for link in links):
             output.line("\nBack to the root cause", bold=True)
             for text in (title, *chain_lines(links, clock)):
                 output.line(f"  {text}")
+
+
+def _remarks(explainer: "Explainer", row: dict[Any, Any]) -> Iterator[str]:
+    """What an event's explanations leave open."""
+    import numpy as np
+
+    from pctl.report.explanation_text import moment
+    from pctl.report.sentences import named, percent
+
+    axis, effect, position = explainer.traces.axis, row["effect"], row["position"]
+    onset = explainer.onset(effect, position)
+    if row["kind"] != Kind.UNEXPLAINED:
+        began = moment(axis.steps_at(np.array([onset]))[0], axis.clock)
+        lasted = f", now or when it began at {began}" * (onset < position)
+        yield f"Chance that it was spontaneous{lasted}: {percent(row['background'])}"
+    elif effect not in explainer.effects.studied:
+        yield f"The run's rules did not ask what leads to {named(effect)}."
+    elif together := explainer.simultaneous(effect, onset):
+        yield (
+            f"Known causes in the very same step: {', '.join(map(named, together))}."
+            " A run with a finer --step may show which came first."
+        )
 
 
 def _survey(explainer: "Explainer", rows: "pd.DataFrame") -> None:
@@ -124,7 +146,8 @@ def _survey(explainer: "Explainer", rows: "pd.DataFrame") -> None:
         return
     if len(firsts) <= _MOST_LISTED:
         shown = [name for name in _LISTED if name != "entity" or firsts["entity"].notna().any()]
-        output.rows(with_times(firsts, explainer.traces.axis.clock.labels), Format.TABLE, shown)
+        in_order = firsts.sort_values("position", kind="stable")
+        output.rows(with_times(in_order, explainer.traces.axis.clock.labels), Format.TABLE, shown)
         output.line()
     output.line(f"What explains the {counted(len(firsts), 'event')}", bold=True)
     output.table(
@@ -139,6 +162,7 @@ def _survey(explainer: "Explainer", rows: "pd.DataFrame") -> None:
                 round(r["expected"]),
             )
             for r in summarize(rows).fillna({"cause": ""}).to_dict("records")
+            if r["events"] or r["expected"] > 0.5
         ),
     )
     output.message("Events count first explanations. Expected adds up shares.")
