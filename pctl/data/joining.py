@@ -27,6 +27,7 @@ from pctl.data.dataset import ReadOptions
 from pctl.data.memory import Spool
 from pctl.data.numerals import EMPTY, FALSE, NO_NUMBER, TRUE, is_in, matches, read_numbers, tidy
 from pctl.data.sources import natural_order
+from pctl.data.spellings import unify_spellings
 
 _FEW_CODES = 12
 _MOST_SORTED_LEVELS = 200_000
@@ -78,8 +79,8 @@ def join(parts: list[Part], options: ReadOptions, spool: Spool) -> Joined:
     numeric = _as_numbers(parts, options, spool) if _may_be_numbers(texts, present) else None
     if numeric:
         return replace(numeric, written=_texts(texts, spool) if len(texts) == len(parts) else None)
-    written = _texts([texts_of(part.cells) for part in parts], spool)
-    return Joined(_without(written, is_in(written.levels, EMPTY)), written)
+    written, remark = unify_spellings(_texts([texts_of(part.cells) for part in parts], spool))
+    return Joined(_without(written, is_in(written.levels, EMPTY)), written, remark=remark)
 
 
 def sorted_levels(texts: Texts) -> Texts:

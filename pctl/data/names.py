@@ -1,6 +1,7 @@
 """What the usual names of columns suggest about them."""
 
 import re
+from functools import lru_cache
 
 _PARTS = {
     "year": "year|yr|yyyy|yy|jahr",
@@ -9,7 +10,7 @@ _PARTS = {
     "hour": "hour|hr|hh|hour of day|stunde",
     "minute": "minute|min|mn",
     "second": "second|sec|ss",
-    "weekday": "weekday|day of week|dayofweek|dow|wday|day name",
+    "day of week": "weekday|day of week|dayofweek|dow|wday|day name",
     "week": "week|week of year|weekofyear",
     "quarter": "quarter|qtr",
     "day of year": "day of year|dayofyear|doy|yday",
@@ -38,6 +39,7 @@ _KIND = "type|name|code|kind|class|category|label"
 _ID = "id|no|nr|number|key"
 
 
+@lru_cache(4096)
 def words(name: str) -> str:
     """`deviceID`, `device_id` and `Device Id` all give "device id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
@@ -48,6 +50,7 @@ def _is(name: str, pattern: str) -> bool:
     return re.fullmatch(pattern, words(name)) is not None
 
 
+@lru_cache(4096)
 def calendar_part(name: str) -> str | None:
     plain = words(name)
     return next((part for part, usual in _PARTS.items() if re.fullmatch(usual, plain)), None)

@@ -47,7 +47,7 @@ def notice_time(table: Table, options: ReadOptions, is_log: bool) -> Node | None
         return Call("datetime", _leading(parts, list(_PART_RANGES)))
     is_log = is_log or any(names.event_rank(name) >= 2 for name in table.columns)
     for name in numeric:
-        if _counts_time(table, name, is_log):
+        if _counts_time(table, name, is_log or _only_labels_beside(table, name)):
             if parts.get("hour") and names.calendar_part(name) == "day":
                 day = Call("days", (Name(name),))
                 return Arithmetic("+", day, Call("hours", (Name(parts["hour"]),)))
@@ -67,17 +67,14 @@ def notice_event(table: Table, times: Times, taken: set[str], entity: str | None
         (n for n in free if names.event_rank(n)), key=lambda n: (-names.event_rank(n), n)
     )
     texts = [name for name in free if isinstance(table.columns[name], Texts)]
-    measured = any(
-        _is_numeric(table, name, Numbers | Bits)
-        and not (names.event_rank(name) or names.entity_rank(name) or names.is_id(name))
-        for name in free
-    )
+    measured = [name for name in free if _is_measured(table, name)]
     unnamed = [name for name in texts if not names.entity_rank(name) and not names.is_id(name)]
     for name in named + (unnamed if len(unnamed) == 1 and not measured else []):
         if not _is_label(table, name, 1 if names.event_rank(name) >= 2 and not measured else 2):
             continue
         typed = names.event_rank(name) == 3 or (names.event_rank(name) == 2 and names.is_id(name))
-        if name not in texts and not typed and (measured or names.event_rank(name) < 2):
+        evident = names.event_rank(name) >= 2 or all(names.entity_rank(n) for n in {*free} - {name})
+        if name not in texts and not typed and (measured or not evident):
             continue
         if (
             isinstance(table.columns[name], Bits)
@@ -85,7 +82,12 @@ def notice_event(table: Table, times: Times, taken: set[str], entity: str | None
             and _is_table(table, times, entity, taken, name)
         ):
             continue
-        if not measured and (names.event_rank(name) >= 2 or len(free) <= 2):
+        if not measured and len(free) <= 2:
+            return name
+        # The attributes of a log belong to a few of its types, where a table fills its columns.
+        if names.event_rank(name) >= 2 and all(
+            filled(table.columns[other]).mean() < 0.5 for other in measured
+        ):
             return name
         if not _is_table(table, times, entity, taken, name):
             return name
@@ -108,6 +110,18 @@ def notice_entity(table: Table, times: Times | None, taken: set[str], is_log: bo
 
 def _is_numeric(table: Table, name: str, kind: Any) -> bool:
     return isinstance(table.columns[name], kind) and not is_blank(table.columns[name])
+
+
+def _is_measured(table: Table, name: str) -> bool:
+    return _is_numeric(table, name, Numbers | Bits) and not (
+        names.event_rank(name) or names.entity_rank(name) or names.is_id(name)
+    )
+
+
+def _only_labels_beside(table: Table, time: str) -> bool:
+    """Whether the other columns could only be the type and the entity of an event."""
+    others = [name for name in table.columns if name != time]
+    return 1 <= len(others) <= 2 and not any(_is_measured(table, name) for name in others)
 
 
 def _holds_dates(table: Table, name: str) -> bool:
@@ -193,9 +207,14 @@ def _counts_time(table: Table, name: str, is_log: bool) -> bool:
         return True
     rises = np.diff(values)
     up, down = int(np.count_nonzero(rises > 0)), int(np.count_nonzero(rises < 0))
+    hour = names.calendar_part(name) == "day" and _calendar_parts(table).get("hour")
     if not up or not down:
-        hourly = names.calendar_part(name) == "day" and "hour" in _calendar_parts(table)
-        return clear or hourly or up + down > 0.9 * len(rises) or _has_named_entity(table)
+        return bool(clear or hour or up + down > 0.9 * len(rises) or _has_named_entity(table))
+    shuffled = min(up, down) > len(rises) / 4
+    if hour and shuffled:
+        hours = 24.0 * _keys(table, name) + _keys(table, hour)
+        if len(pd.unique(hours)) == table.rows:
+            return True
     distinct = np.unique(values)
     if len(distinct) > 0.9 * len(values):
         return min(up, down) < 0.1 * (up + down) or regularity(np.diff(distinct)) > 0.6

@@ -31,7 +31,8 @@ class Plan:
 
 def lay_out(entities: NDArray[np.int32], steps: Indices, plan: Plan) -> tuple[Axis, Indices]:
     """The axis through some steps, which are sorted by entity and step, and their positions."""
-    advances = np.diff(steps)
+    positions = np.zeros(len(steps), np.int64)
+    advances = np.subtract(steps[1:], steps[:-1], out=positions[1:])
     firsts = np.flatnonzero(entities[1:] != entities[:-1])
     reach = min(plan.reach, MOST_POSITIONS)
     advances[firsts] = 1 + max(reach, 1)
@@ -40,12 +41,11 @@ def lay_out(entities: NDArray[np.int32], steps: Indices, plan: Plan) -> tuple[Ax
     folded = advances[idle] - widest
     advances[idle] = widest
     _refuse_too_large(advances.sum(dtype=np.float64) + 1, plan)
-    positions = np.zeros(len(steps), np.int64)
-    np.cumsum(advances, out=positions[1:])
+    np.cumsum(advances, out=advances)
     opening = np.concatenate([[0], firsts + 1])
     axis = Axis(
         plan.clock,
-        tuple(plan.entities[code] for code in entities[opening]),
+        tuple(plan.entities[code] for code in entities[opening].tolist()),
         starts=positions[opening],
         stops=positions[np.append(firsts, len(steps) - 1)] + 1,
         first_steps=steps[opening],

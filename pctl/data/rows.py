@@ -53,12 +53,48 @@ def sort_rows(
     falls = ticks[1:] < ticks[:-1]
     if not (falls & rows.continues).any() and not (codes[1:] < codes[:-1]).any():
         return rows
-    order = np.argsort(ticks, kind="stable") if falls.any() else np.arange(len(ticks))
-    if entities is not None:
-        # NumPy sorts 16-bit integers in linear time.
-        keys = codes.astype(np.int16) if codes.max() < 1 << 15 else codes
-        order = order[np.argsort(keys[order], kind="stable")]
+    order = _order(codes, ticks if falls.any() else None)
     return Rows(order if rows.order is None else rows.order[order], ticks[order], codes[order])
+
+
+def _order(codes: NDArray[np.int32], ticks: NDArray[Any] | None) -> Indices:
+    """The stable order by code and then by tick.
+
+    Sorting numbers is many times quicker than sorting their indices, so each pass sorts words that
+    hold as many bits of the key as fit above the row's number. Most data needs one pass.
+    """
+    row_bits = len(codes).bit_length()
+    room = 63 - row_bits
+    fields = [np.subtract(codes, codes.min(), dtype=np.int64)]
+    if ticks is not None:
+        counts = _in_grains(ticks)
+        width = int(counts.max()).bit_length()
+        if width + int(fields[0].max()).bit_length() <= room:
+            fields[0] <<= width
+            fields[0] |= counts
+        else:
+            digits = [counts >> shift & (1 << room) - 1 for shift in range(0, width, room)]
+            fields = digits + fields * bool(codes.any())
+    order = None
+    for field in fields:
+        keys = field if order is None else field[order]
+        keys <<= row_bits
+        keys |= np.arange(len(keys))
+        keys.sort()
+        keys &= (1 << row_bits) - 1
+        order = keys if order is None else order[keys]
+    assert order is not None
+    return order
+
+
+def _in_grains(ticks: NDArray[Any]) -> Indices:
+    """Small whole numbers from 0 that are in the same order as the ticks."""
+    counts = ticks - ticks.min()
+    if counts.dtype.kind == "f":
+        return np.unique(ticks, return_inverse=True)[1]
+    grain = max(int(np.gcd.reduce(sample(counts, 1000))), 1)
+    grains = counts // grain
+    return grains if np.array_equal(grains * grain, counts) else counts
 
 
 def strays(rows: Rows, times: Times) -> NDArray[np.bool_] | None:

@@ -119,6 +119,7 @@ def _files(path: Path) -> list[Path]:
             file
             for file in path.rglob("*")
             if not any(part.startswith((".", "_", "~$")) for part in file.relative_to(path).parts)
+            and not file.name.endswith(".truth.csv")
             and file.is_file()
         ]
         # Beside tables, a .txt or .json file is more likely a description of them.

@@ -178,7 +178,11 @@ def _evident(
 
 def _sampling_interval(gaps: Ticks, ladder: NDArray[Any]) -> float:
     usual, share = _commonest(gaps)
-    if share >= 0.25 and np.mean(gaps % usual == 0) >= 0.9:
+    # Rounded times, such as those of 256 Hz to four decimals, miss the usual gap on one side only.
+    misses: NDArray[np.float64] = ((gaps + usual // 2) % usual - usual // 2) / usual
+    misses = misses[np.abs(misses) < 0.1]
+    drifts = abs(misses.sum()) > 3 * np.linalg.norm(misses)
+    if share >= 0.25 and np.mean(gaps % usual == 0) >= 0.9 and not drifts:
         return usual
     typical = np.median(gaps[gaps <= 1.5 * np.median(gaps)])
     multiples = np.rint(gaps / typical)

@@ -1,34 +1,34 @@
 """A text file as blocks of whole lines in UTF-8, whatever its size and compression."""
 
+import codecs
+import io
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
-BLOCK_BYTES = 32 << 20
+BLOCK_BYTES = 16 << 20
+_MOST_QUOTED_LINES = 1000
+"""A quote that stays open for longer is a stray one, such as an inch mark."""
 
 
 def blocks(path: Path, encoding: str) -> Iterator[bytes]:
     """Each block ends where a line does, and not inside quotes."""
     raw = pa.input_stream(pa.OSFile(bytes(path)), COMPRESSIONS.get(path.suffix.lower()))
-    with pa.transcoding_input_stream(raw, encoding, "utf-8") as stream:
-        block = stream.read(BLOCK_BYTES).removeprefix(b"\xef\xbb\xbf")
-        while more := stream.read(BLOCK_BYTES):
-            end = _last_line_end(block)
-            if end:
-                yield block[:end]
-            block = block[end:] + more
-        yield block
+    with io.BufferedReader(pa.transcoding_input_stream(raw, encoding, "utf-8")) as stream:
+        while start := stream.read(BLOCK_BYTES):
+            parts, quotes = [start], _count_quotes(start)
+            for line in islice(stream, _MOST_QUOTED_LINES):
+                parts.append(line)
+                quotes += _count_quotes(line)
+                if quotes % 2 == 0:
+                    break
+            yield b"".join(parts).removeprefix(codecs.BOM_UTF8)
 
 
-def _last_line_end(block: bytes) -> int:
-    newline = b"\n" if b"\n" in block else b"\r"
-    last = end = block.rfind(newline) + 1
-    quotes = block.count(b'"', 0, end) if b'"' in block else 0
-    for _ in range(1000):
-        if quotes % 2 == 0:
-            return end
-        start = block.rfind(newline, 0, end - 1) + 1
-        quotes, end = quotes - block.count(b'"', start, end), start
-    return last  # The odd quote is a stray one, such as an inch mark.
+def _count_quotes(text: bytes) -> int:
+    # bytes.count takes several times as long.
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord('"'))) if b'"' in text else 0

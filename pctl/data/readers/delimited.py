@@ -50,7 +50,7 @@ class Delimited:
     def _open(self) -> tuple[Dialect, Iterator[bytes]]:
         """The dialect, and the blocks that follow the header."""
         rest = self._blocks()
-        first = next(rest)
+        first = next(rest, b"")
         size = max(_HEAD_BYTES, 30 * first.find(b"\n"))
         lines = first[:size].splitlines(keepends=True)
         lines = (lines[:-1] or lines if len(first) > size else lines)[:300]

@@ -53,12 +53,15 @@ def sniff(lines: list[str], options: ReadOptions) -> Dialect:
     left_out = [str(ends[i]) for i in range(first) if i != header and any(records[i])]
     if left_out:
         notes.append(f"Left out lines that are neither header nor data: {', '.join(left_out)}.")
-    decimal = options.decimal or _decimal(body, delimiter)
+    points, commas = _decimal_evidence(body)
+    evident = "." if points > commas else "," if commas > points and delimiter != "," else None
+    decimal = options.decimal or evident
+    points_may_group = decimal is None and (delimiter == ";" or commas > 0)
     texts = [
         name
         for name, cells in zip(names, zip(*body, strict=True), strict=False)
         if any(map(_KEEP_AS_TEXT.match, set(cells)))
-        or (decimal is None and delimiter == ";" and any("." in cell for cell in cells))
+        or (points_may_group and any("." in cell for cell in cells))
     ]
     return Dialect(delimiter, names, ends[first - 1] if first else 0, decimal, texts, notes)
 
@@ -156,7 +159,9 @@ def _header(
         names = [i for i in candidates if not _is_units(records[i])] or candidates[:1]
         header = max(names, key=lambda i: _rank(records, i, len(words(i)), has_values(i)))
     first = header + 1
-    while first < len(records) - 1 and words(first) and not has_values(first):
+    while first < len(records) - 1 and (
+        (words(first) and not has_values(first)) or set("".join(records[first])) == {"-"}
+    ):
         first += 1
     return header, first
 
@@ -191,11 +196,8 @@ def _names(header: Record, body: list[Record], width: int) -> list[str]:
     return clean_names([header[0].removeprefix("#") or header[0], *header[1:]])
 
 
-def _decimal(body: list[Record], delimiter: str) -> str | None:
+def _decimal_evidence(body: list[Record]) -> tuple[int, int]:
+    """How many different cells are numbers only with a decimal point, and only with a comma."""
     marked = {cell for record in body for cell in record if "." in cell or "," in cell}
-    lead = sum(
-        bool(WRITTEN_WITH["."].match(cell)) - bool(WRITTEN_WITH[","].match(cell)) for cell in marked
-    )
-    if lead < 0 and delimiter != ",":
-        return ","
-    return "." if lead > 0 else None
+    point, comma = (set(filter(WRITTEN_WITH[mark].match, marked)) for mark in ".,")
+    return len(point - comma), len(comma - point)

@@ -18,11 +18,11 @@ class Sheet(Delimited):
         object.__setattr__(self, "options", replace(self.options, delimiter=","))
 
     def chunks(self) -> Iterator[Chunk]:
-        yield from super().chunks()
-        with self._workbook() as book:
-            if len(book.sheet_names) > 1 and self.options.sheet is None:
-                note = f"Read the first sheet with data. --sheet picks from {book.sheet_names}."
-                yield Chunk(0, {}, notes=[note])
+        name, others = self._choose()
+        yield from Delimited.chunks(replace(self, options=replace(self.options, sheet=name)))
+        if others:
+            note = f"Read the sheet {name!r}. --sheet picks another: {', '.join(others)}."
+            yield Chunk(0, {}, notes=[note])
 
     def locate(self, row: int) -> str:
         return super().locate(row).replace("line", "row")
@@ -37,21 +37,34 @@ class Sheet(Delimited):
         except CalamineError as error:
             raise PctlError(f"Cannot open it as a spreadsheet: {error}") from None
 
-    def _blocks(self) -> Iterator[bytes]:
+    def _choose(self) -> tuple[str, list[str]]:
+        """The sheet to read, and the others with data that were passed over."""
         with self._workbook() as book:
             names, wanted = book.sheet_names, self.options.sheet
             if wanted is not None and wanted not in names:
                 raise PctlError(f"There is no sheet {wanted!r}.", hint=f"The sheets are {names}.")
-            sheets = (book.get_sheet_by_name(name) for name in ([wanted] if wanted else names))
-            rows: Any = next((s.to_python(skip_empty_area=False) for s in sheets if s.height), [])
-        text = io.StringIO()
-        csv.writer(text).writerows([_written(cell) for cell in row] for row in rows)
+            if wanted is not None or len(names) == 1:
+                return wanted or names[0], []
+            heights = {name: _sheet(book, name).height for name in names}
+        # A cover, notes or a summary may come before the data.
+        first = next(name for name in names if 4 * heights[name] >= max(heights.values()))
+        return first, [name for name in names if heights[name] and name != first]
+
+    def _blocks(self) -> Iterator[bytes]:
+        with self._workbook() as book:
+            rows = _sheet(book, self._choose()[0]).to_python(skip_empty_area=False)
+        text, mark = io.StringIO(), self.options.decimal or "."
+        csv.writer(text).writerows([_written(cell, mark) for cell in row] for row in rows)
         yield text.getvalue().encode()
 
 
-def _written(cell: object) -> object:
-    if isinstance(cell, float) and cell.is_integer():
-        return int(cell)
+def _sheet(book: Any, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _written(cell: object, decimal: str) -> object:
     if isinstance(cell, datetime.timedelta):
-        return cell.total_seconds()
+        cell = cell.total_seconds()
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() else repr(cell).replace(".", decimal)
     return cell
