@@ -28,7 +28,7 @@ class Profile:
 
     @property
     def miniature(self) -> dict[str, Any]:
-        """Outlines in a box `width` wide and 10 high, for a table in which every row has one.
+        """Outlines in a box `width` wide and 40 high, for a table in which every row has one.
 
         A figure for each of a thousand rows would take minutes.
         """
@@ -39,9 +39,13 @@ class Profile:
         return {
             "width": len(firsts),
             "window": ((self.start - 1) // group, -(-self.end // group)),
-            "bars": "".join(f"V{10 - 10 * height:.1f}h1" for height in heights.tolist()),
-            "line": " ".join(f"{i}.5,{10 - 10 * w:.1f}" for i, w in enumerate(weights.tolist())),
+            "bars": "".join([f"V{y}h1" for y in _from_top(heights)]),
+            "line": " ".join([f"{x}.5,{y}" for x, y in enumerate(_from_top(weights))]),
         }
+
+
+def _from_top(heights: NDArray[np.float64]) -> list[int]:
+    return (40.5 - 40 * heights).astype(int).tolist()
 
 
 def profiles_of(relations: pd.DataFrame, lag_weights: pd.DataFrame) -> dict[int, Profile]:

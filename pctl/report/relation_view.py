@@ -53,13 +53,22 @@ class RelationView:
     def lag_profile(self) -> Figure | None:
         return lag_profile(self.profile, self._clock) if self.profile else None
 
-    def level(self, value: float) -> str:
-        """A baseline or probability: a percentage, or a mean in the effect's unit."""
-        return formats.number(value) if self._row["numeric"] else formats.percent(value, 1)
+    @property
+    def usually(self) -> str:
+        return self._level(self._row["baseline"])
 
-    def change(self, value: float) -> str:
-        """A direct effect or an end of its interval: percentage points, or the effect's unit."""
-        return formats.number(value if self._row["numeric"] else 100 * value)
+    @property
+    def after(self) -> str:
+        return self._level(self._row["probability"])
+
+    @property
+    def change(self) -> str:
+        return self._change(self._row["direct_effect"])
+
+    @property
+    def interval(self) -> str:
+        low, high = self._row["low"], self._row["high"]
+        return f"{self._change(low)} to {self._change(high)}" if low <= high else ""
 
     @property
     def bars(self) -> tuple[float, float] | None:
@@ -69,3 +78,11 @@ class RelationView:
             return None
         full = (max(levels) or 1) if self._row["numeric"] else 1
         return levels[0] / full, levels[1] / full
+
+    def _level(self, value: float) -> str:
+        """A percentage, or a mean in the effect's unit."""
+        return formats.number(value) if self._row["numeric"] else formats.percent(value, 1)
+
+    def _change(self, value: float) -> str:
+        """Percentage points, or the effect's unit."""
+        return formats.number(value if self._row["numeric"] else 100 * value)

@@ -1,6 +1,7 @@
 "use strict";
 
 const FIRST_ROWS = 25;
+const count = (number) => number.toLocaleString("en");
 
 function makeBrowsable(browser) {
   const body = browser.querySelector("tbody");
@@ -18,8 +19,8 @@ function makeBrowsable(browser) {
       (!menu.value || row.dataset.kind === menu.value) && words.every((w) => text.includes(w)));
     const shown = document.createDocumentFragment();
     for (const { row } of matches.slice(0, limit)) shown.append(row);
-    status.textContent = `Showing ${shown.childElementCount} of ${matches.length}` +
-      (matches.length < rows.length ? ` that match, from ${rows.length}.` : ".");
+    status.textContent = `Showing ${count(shown.childElementCount)} of ${count(matches.length)}` +
+      (matches.length < rows.length ? ` that match, from ${count(rows.length)}.` : ".");
     more.hidden = matches.length <= limit;
     body.replaceChildren(shown);
   }
