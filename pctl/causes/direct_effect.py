@@ -27,9 +27,16 @@ class Slope:
     def z(self) -> float:
         return z_of_t(self.value / self.error, self.freedom) if self.error > 0 else 0.0
 
-    def estimate(self) -> Estimate:
-        margin = t_for_interval(self.freedom) * self.error
-        return Estimate(self.value, self.value - margin, self.value + margin)
+    def estimate(self, z: float) -> Estimate:
+        """With its 95% interval, where `z` is what the tests made of the evidence for its sign.
+
+        A few events can prove an effect and leave its size wide open. Where a symmetric interval
+        would then reach past zero, its near end is taken on the scale of ratios.
+        """
+        size, margin = abs(self.value), t_for_interval(self.freedom) * self.error
+        near = size * np.exp(-margin / size) if z > 2 and margin > size > 0 else size - margin
+        ends = sorted(np.copysign(1, self.value) * np.array([near, size + margin]))
+        return Estimate(self.value, *map(float, ends))
 
 
 NO_SLOPE = Slope(np.nan, np.nan, 1.0, 1.0)

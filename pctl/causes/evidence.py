@@ -142,6 +142,7 @@ class _Scoring:
                     score[:, effect] / variance,
                     floor[members] / variance,
                     len(self.design.bands),
+                    self.court.lowering,
                 )
                 for series, own in contests.settle(contest, members, effect, self.court.pairs):
                     settled[series, effect] = (own[0] * variance, own[1] * variance)
@@ -155,7 +156,7 @@ class _Scoring:
                 if pair in settled:
                     information[row], score[row] = settled[pair]
         return regression.moments.pairs(
-            series, effect, information, score, regression.variance[effect]
+            series, effect, information, score, regression.variance[effect], self.court.lowering
         )
 
 

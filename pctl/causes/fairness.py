@@ -34,6 +34,15 @@ class Court:
     cycle: Cycle | None = None
     """The cycle among them, if it is fine enough to tell a step from a smooth swing."""
 
+    @property
+    def lowering(self) -> float:
+        """What evidence that a cause lowers an effect counts for, against evidence that it raises it.
+
+        Each part of a cycle lowers at one lag what it raises at another, and what another part
+        raises. The raising side is the one to report.
+        """
+        return 0.2 if self.released - {ENTITY} else 1.0
+
 
 def courts(
     main: Regression, exposure: Exposure, refit: Callable[[Context], Regression]

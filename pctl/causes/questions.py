@@ -28,10 +28,7 @@ class Question:
         ).astype(bool)
         if query.kind == "find":
             leading = np.array([source.series[0] for source in design.sources], np.int64)
-            written = {design.source_name(name) for name in query.named}
-            meant = np.array([source.name in written for source in design.sources], bool)[:, None]
-            meant = meant & (design.source_of[design.effects] != np.arange(len(leading))[:, None])
-            pairs &= meant | ~design.overlaps[np.ix_(leading, design.effects)]
+            pairs &= _written_out(query, design) | ~design.overlaps[np.ix_(leading, design.effects)]
             pairs &= ~forbidden_pairs(design)
         return cls(query, *design.bands.covering(query.start, query.end), pairs)
 
@@ -43,6 +40,16 @@ class Question:
     def windows(self) -> int:
         width = self.last - self.first + 1
         return width * (width + 1) // 2 if self.is_search else 1
+
+
+def _written_out(query: Query, design: Design) -> NDArray[np.bool_]:
+    """[source, effect]: both are named, so the pair is meant even if they share a column."""
+    written = {design.source_name(name) for name in query.named.intersection(query.causes)}
+    meant = np.outer(
+        [source.name in written for source in design.sources],
+        [design.series[effect].name in query.named for effect in design.effects],
+    ).astype(bool)
+    return meant & (design.source_of[design.effects] != np.arange(len(meant))[:, None])
 
 
 def forbidden_pairs(design: Design) -> NDArray[np.bool_]:

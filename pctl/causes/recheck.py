@@ -89,18 +89,19 @@ class Recheck:
         if window.is_masked and not self._can_be_masked(reported, size.value):
             z = 0.0
         if z > 0:
+            is_named = window.cause in hypothesis.question.query.named
             z = min(z, self._total_z(adjustment, term, lean))
             for left, reason in (
                 (self._beyond_drivers(adjustment, term, lean), HIDDEN_DRIVER),
                 (z * self._beyond_bursts(adjustment, term), SHARED_BURSTS),
                 (
-                    self._beyond_swing(adjustment, term, lean),
+                    np.inf if is_named else self._beyond_swing(adjustment, term, lean),
                     terms.swing and terms.swing[0].series.name,
                 ),
             ):
                 if left < z:
                     z, hypothesis.explained_by = left, (reason,)
-        hypothesis.direct = replace(window, z=float(max(z, 0) * sign), estimate=size.estimate())
+        hypothesis.direct = replace(window, z=float(max(z, 0) * sign), estimate=size.estimate(z))
 
     def _observed(self, term: Term, rivals: list[Term]) -> NDArray[np.bool_]:
         """The rows on which the cause is seen, and each rival whose gaps it could stand in for."""

@@ -17,6 +17,7 @@ _RIDGE = 1e-8
 _NOTHING_LEFT = 1e-6
 _TWIN_CORRELATION = 0.97
 _TWIN_TOLERANCE = 0.1
+_PAIRED = 0.8
 
 
 class Moments:
@@ -35,7 +36,13 @@ class Moments:
         self.score = self.hits - self.totals[:, 1:, None] * self.totals[design.effects, 0] / steps
 
     def pairs(
-        self, series: Indices, effect: Indices, information: Values, score: Values, variance: Values
+        self,
+        series: Indices,
+        effect: Indices,
+        information: Values,
+        score: Values,
+        variance: Values,
+        lowering: float = 1.0,
     ) -> Pairs:
         """`effect` counts along the design's effects."""
         target, flags = self.design.effects[effect], len(self.design.flags)
@@ -50,6 +57,7 @@ class Moments:
             self.totals[series, 1:],
             rate / self.steps,
             self.hits[series, :, effect],
+            np.full(len(series), lowering),
         )
 
     def correlation(
@@ -92,7 +100,7 @@ class Regression:
         rows = max(moments.steps - np.count_nonzero(sums.context_products.diagonal()), 1)
         # With nearly as many columns as rows, least squares explains anything. Shrink instead.
         self._ridge = _RIDGE if 2 * len(gram) < rows else len(gram) / rows
-        twins = self._correlated(gram)
+        twins = [*self._correlated(gram), *self._paired(gram)]
         own_precision = self._own_precision(gram)
         self._whitener = self._inverse_factor(gram)
         whitened = self._whitened(design.effects)
@@ -173,6 +181,16 @@ class Regression:
         correlation = gram[::bands] / spreads / spreads[::bands, None]
         one, other = np.nonzero(np.abs(correlation) > _TWIN_CORRELATION)
         return list(zip(one.tolist(), (other // bands).tolist(), strict=True))
+
+    def _paired(self, gram: Values) -> list[tuple[int, int]]:
+        """Pairs that move together beyond all that the other variables tell, as two gauges do."""
+        leading = np.unique(self.design.groups, return_index=True)[1]
+        columns = leading * len(self.design.bands)
+        block = gram[columns[:, None], columns]
+        precision = np.linalg.inv(block + np.diag(1e-3 * block.diagonal() + _NOTHING_LEFT))
+        spreads = np.sqrt(np.abs(precision.diagonal()))
+        one, other = np.nonzero(np.abs(precision) > _PAIRED * spreads * spreads[:, None])
+        return list(zip(leading[one].tolist(), leading[other].tolist(), strict=True))
 
     def _entangled(self, precision: Values, own_precision: Values) -> list[tuple[int, int]]:
         """Pairs from sets that nearly add up to a constant, such as four seasons."""

@@ -29,6 +29,12 @@ class Contest:
     score: Values
     floor: Values
     bands: int
+    lowering: float
+
+    def weight(self, z: Values | float) -> Values:
+        """How good a claim to win a z score is. Of a proposition and its negation, the raising one's."""
+        z = np.asarray(z)
+        return np.where(z > 0, z + 1e-3, np.minimum(-z, EVIDENT + (-z - EVIDENT) * self.lowering))
 
     def of(self, place: int) -> tuple[Values, Values]:
         lags = self._lags(place)
@@ -43,7 +49,7 @@ class Contest:
         left = window_information(square, low, high)
         left[left <= self.floor[list(unit), None] * (high - low)] = np.inf
         z = (sums[:, high] - sums[:, low]) / np.sqrt(left)
-        member, window = np.unravel_index(np.abs(z).argmax(), z.shape)
+        member, window = np.unravel_index(self.weight(z).argmax(), z.shape)
         origin = unit[member] * self.bands
         return z[member, window], unit[member], slice(origin + low[window], origin + high[window])
 
@@ -104,8 +110,7 @@ def compete(
     waiting, rest = list(units), contest
     while waiting:
         scores = {unit: rest.best(unit)[0] for unit in waiting}
-        # Of a proposition and its negation, the one that raises the effect goes first.
-        ranked = sorted(waiting, key=lambda unit: -abs(scores[unit]) - 1e-3 * (scores[unit] > 0))
+        ranked = sorted(waiting, key=lambda unit: -float(rest.weight(scores[unit])))
         winner = next((unit for unit in ranked if unit not in barred), None)
         if winner is None or abs(scores[winner]) < EVIDENT:
             break

@@ -60,9 +60,27 @@ def saddlepoint_root(score: float, loads: Values, chances: Values, weights: Valu
 
 
 def q_values(p: Values, hypotheses: int) -> Values:
-    """Benjamini and Hochberg's rates. Hypotheses beyond those in `p` count as p = 1."""
-    order = np.argsort(p)
-    rates = p[order] * max(hypotheses, len(p)) / np.arange(1, len(p) + 1)
-    q = np.empty(len(p))
-    q[order] = np.minimum.accumulate(rates[::-1])[::-1].clip(max=1)
+    """Benjamini and Hochberg's rates. Hypotheses beyond those in `p` count as p = 1.
+
+    By that rule alone, twenty certain findings pay for one more that is all but surely false. So
+    no rate is below a quarter of the chance that its own hypothesis is null, which is the pace at
+    which the sorted p-values rise there: a local false discovery rate.
+    """
+    order, q = np.argsort(p), np.empty(len(p))
+    scaled = p[order] * max(hypotheses, len(p))
+    rates = np.minimum.accumulate((scaled / np.arange(1, len(p) + 1))[::-1])[::-1]
+    q[order] = np.maximum(rates, _slopes_below(scaled) / 4).clip(max=1)
     return q
+
+
+def _slopes_below(heights: Values) -> Values:
+    """At each of the points (1, h1), (2, h2)..., the slope of their lower convex hull from (0, 0)."""
+    rises: list[float] = []
+    runs: list[int] = []
+    for rise in np.diff(heights, prepend=0).tolist():
+        run = 1
+        while rises and rises[-1] * run >= rise * runs[-1]:
+            rise, run = rise + rises.pop(), run + runs.pop()
+        rises.append(rise)
+        runs.append(run)
+    return np.repeat(np.divide(rises, runs), runs)

@@ -37,6 +37,8 @@ class Pairs:
     """The mean of the effect. NaN unless both are flags."""
     hits: Values
     """The plain product of each lag with the effect."""
+    lowering: Values
+    """What a window that lowers the effect counts for, against one that raises it."""
 
     @classmethod
     def joined(cls, parts: list["Pairs"]) -> "Pairs":
@@ -86,6 +88,9 @@ class Pairs:
         for low in range(0, len(rows), stride):
             at = rows[low : low + stride, None]
             fit = self._fit(at, firsts, lasts)
+            fit = np.where(fit < 0, fit * self.lowering[at] ** 2, fit)
+            # Of windows that fit alike, because a lag adds nothing, the narrowest is the one meant.
+            fit *= 1 - 1e-3 * (lasts - firsts) / (last - first + 1)
             if signs:
                 fit[fit * signs._scores(at, firsts, lasts) < 0] /= 4
             chosen[low : low + stride] = np.abs(fit).argmax(axis=1)
