@@ -7,9 +7,11 @@ python -m benchmarks.explanations accuracy
 import sqlite3
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from shutil import copy
 from tempfile import TemporaryDirectory
@@ -35,6 +37,11 @@ from pctl.simulate.simulation import Link, Simulation
 
 EVENT = ["effect", "step"]
 ALL_RANKS = 100
+SEEDS = range(200, 220)
+NETWORKS = ((25, 35), (10, 22), (4, 3))
+"""Types and links."""
+RARE = ((2, 0), (3, 0), (3, 6), (4, 12), (5, 18))
+"""Occurrences and place, as `rare_cause` takes them: each is at the limit of significance."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,8 @@ class Judged:
     @classmethod
     def of(cls, explainer: Explainer, simulation: Simulation) -> "Judged":
         rows = explain_selection(explainer, Selection(), ALL_RANKS)
+        origin = explainer.traces.axis.clock.origin  # a log starts at its first event
+        rows = rows.assign(step=rows["step"] + origin, cause_step=rows["cause_step"] + origin)
         record = simulation.triggers.astype({"effect": "str", "cause": "str"})
         record = record.rename(columns={"time": "step", "cause_time": "cause_step"})
         record["credit"] = 1 / record.groupby(EVENT)["step"].transform("size")
@@ -61,11 +70,12 @@ class Judged:
         rows = self.rows.sort_values(list(order), ascending=False) if order else self.rows
         return (rows.drop_duplicates(EVENT)["credit"] > 0).sum() / self.triggered
 
-    def out_of_score_order(self) -> float:
-        """The part of explained events at which a later row has a higher score."""
-        known = self.rows[self.rows["kind"] == "known"]
-        rises = known.assign(rise=known.groupby(EVENT)["score"].diff() > 0)
-        return rises.groupby(EVENT)["rise"].any().mean()
+    def novel_links(self) -> set[tuple[str, str]]:
+        return _pairs(self.rows[self.rows["kind"] == "novel"])
+
+
+def _pairs(rows: pd.DataFrame) -> set[tuple[str, str]]:
+    return set(zip(rows["cause"], rows["effect"], strict=True))
 
 
 def deciles(judged: Iterable[Judged]) -> pd.DataFrame:
@@ -81,7 +91,8 @@ def given_windows(simulation: Simulation) -> Analysis:
         f"test {link.cause} ~>[{link.window_start},{link.window_end}] {link.effect}"
         for link in simulation.links.itertuples()
     ]
-    return pctl.run("\n".join(rules), simulation.data)
+    layout = ["time time", "step 1", "event event"] if "event" in simulation.data else []
+    return pctl.run("\n".join(layout + rules), simulation.data)
 
 
 def with_hard_windows(explainer: Explainer) -> Explainer:
@@ -125,69 +136,95 @@ def latest_event_accuracy(simulation: Simulation) -> float:
     return right / len(caused.drop_duplicates(["effect", "time"]))
 
 
-def rare_cause(seed: int, occurrences: int, steps: int = 20_000) -> Simulation:
-    """A random network, and a type `rare` that sets off its quietest type 2 or 3 steps later."""
+def rare_cause(seed: int, occurrences: int, place: int = 0, steps: int = 20_000) -> Simulation:
+    """A random network, and a type `rare` that sets off another 2 or 3 steps later.
+
+    `place` picks that effect, from 0 for the quietest of the 25 types.
+    """
     network = random_network(25, 35, seed=seed)
-    effect = simulate_events(network, steps, seed=seed).data.sum().idxmin()
+    effect = simulate_events(network, steps, seed=seed).data.sum().sort_values().index[place]
     rare = np.zeros(steps)
     rare[np.random.default_rng(seed).choice(steps - 10, occurrences, replace=False)] = 1
     links = [*network.links, Link("rare", effect, 2, 3, 1.0)]
     return simulate_events(Network({**network.base_rates, "rare": rare}, links), steps, seed=seed)
 
 
+def busy_spells(seed: int, steps: int = 400_000) -> Simulation:
+    """A random network as a log that is nearly silent, except in short, shared spells."""
+    network, rng = random_network(25, 35, seed=seed), np.random.default_rng(seed)
+    pace = np.repeat(np.where(rng.random(steps // 50) < 0.02, 1, 0.002), 50)
+    rates = {name: rate * pace for name, rate in network.base_rates.items()}
+    simulation = simulate_events(Network(rates, network.links), steps, seed=seed)
+    times, types = np.nonzero(simulation.data.to_numpy())
+    log = pd.DataFrame({"time": times, "event": simulation.data.columns[types]})
+    return replace(simulation, data=log)
+
+
 def novel_figures(simulation: Simulation, analysis: Analysis) -> dict[str, float]:
-    first = Judged.of(open_explainer(analysis), simulation).rows.query("rank == 1")
+    judged = Judged.of(open_explainer(analysis), simulation)
+    first = judged.rows.query("rank == 1")
     record = simulation.triggers.astype({"effect": "str"}).rename(columns={"time": "step"})
     planted = first.merge(record.loc[record["cause"] == "rare", EVENT])
     causes = record.groupby(EVENT, as_index=False)["cause"].count()
     spontaneous = first.merge(causes.loc[causes["cause"] == 0, EVENT])
-    novel = first[first["kind"] == "novel"].drop_duplicates(["cause", "effect"])
-    true = set(zip(simulation.links["cause"], simulation.links["effect"], strict=True))
     return {
         "significant": float("rare" in set(analysis.causes()["cause"])),
         "named first": (planted["cause"] == "rare").mean(),
         "spontaneous unexplained": (spontaneous["kind"] == "unexplained").mean(),
-        "false novel causes": len(set(zip(novel["cause"], novel["effect"], strict=True)) - true),
+        "false novel causes": len(judged.novel_links() - _pairs(simulation.links)),
     }
 
 
 def accuracy_tables(seeds: range) -> Iterator[tuple[str, pd.DataFrame]]:
-    figures, judged = [], {False: [], True: []}
-    for seed, bell in ((seed, bell) for seed in seeds for bell in (False, True)):
-        simulation = event_network(bell=bell, seed=seed)
+    figures, judged = [], defaultdict(list)
+    systems = [(*size, False) for size in NETWORKS] + [(*NETWORKS[0], True)]
+    for (types, links, bell), seed in product(systems, seeds):
+        name = f"{types} types, {links} links" + ", bell" * bell
+        simulation = event_network(types, links, bell=bell, seed=seed)
         found = open_explainer(pctl.discover(simulation.data, max_lag=8))
         given = open_explainer(given_windows(simulation))
         ours = Judged.of(found, simulation)
-        judged[bell].append(ours)
+        judged[name].append(ours)
         row = {
             "as ranked": ours.accuracy(),
-            "by share alone": ours.accuracy("share"),
-            "by score, then share": ours.accuracy("score", "share"),
             "by score, then recency": ours.accuracy("score", "cause_step"),
-            "hard windows": Judged.of(with_hard_windows(found), simulation).accuracy(),
-            "nominal windows, fitted weights": Judged.of(given, simulation).accuracy(),
-            "nominal windows, hard": Judged.of(with_hard_windows(given), simulation).accuracy(),
             "most recent event": latest_event_accuracy(simulation),
-            "(events out of score order)": ours.out_of_score_order(),
         }
-        if not bell:
-            best = with_true_chances(given, random_network(25, 35, seed=seed))
+        if bell:
+            row |= {
+                "hard windows": Judged.of(with_hard_windows(found), simulation).accuracy(),
+                "nominal windows, fitted": Judged.of(given, simulation).accuracy(),
+                "nominal windows, hard": Judged.of(with_hard_windows(given), simulation).accuracy(),
+            }
+        else:
+            best = with_true_chances(given, random_network(types, links, seed=seed))
             row["true chances (ceiling)"] = Judged.of(best, simulation).accuracy("share")
-        figures.append(row | {"delays": "bell" if bell else "uniform"})
-    yield "The first row names the trigger", pd.DataFrame(figures).groupby("delays").mean().T
-    for bell, results in judged.items():
-        yield f"Calibration, {'bell' if bell else 'uniform'} delays", deciles(results)
+        figures.append(row | {"system": name})
+    for seed in seeds:
+        simulation = busy_spells(seed)
+        found = open_explainer(pctl.discover(simulation.data, step=1, max_lag=8))
+        ours = Judged.of(found, simulation)
+        judged["busy spells"].append(ours)
+        false = len(ours.novel_links() - _pairs(simulation.links))
+        figures.append(
+            {"system": "busy spells", "as ranked": ours.accuracy(), "false novel causes": false}
+        )
+    yield "The first row names the trigger", pd.DataFrame(figures).groupby("system").mean().T
+    tables = {name: deciles(results) for name, results in judged.items()}
+    gaps = {name: table["share"] - table["credit"] for name, table in tables.items()}
+    yield "Mean share less the part that was right", pd.DataFrame(gaps)
+    yield "A rare cause", _rare_table(seeds)
+    yield "Novel causes where there are none", _null_table(seeds[:10])
 
-    planted = []
-    for seed, occurrences in ((seed, count) for seed in seeds for count in (3, 4, 6, 10)):
-        simulation = rare_cause(seed, occurrences)
-        without = ", ".join(name for name in simulation.data if name != "rare")
-        for rules, causes in (("searched", "*"), ("left out", without)):
-            analysis = pctl.run(f"find {causes} ~>[1,8] {without}", simulation.data)
-            keys = {"rare cause": rules, "occurrences": occurrences}
-            planted.append(keys | novel_figures(simulation, analysis))
-    yield "A rare cause", pd.DataFrame(planted).groupby(["rare cause", "occurrences"]).mean()
-    yield "Novel causes where there are none", _null_table(seeds)
+
+def _rare_table(seeds: range) -> pd.DataFrame:
+    figures = []
+    for seed, (occurrences, place) in product(seeds, RARE):
+        simulation = rare_cause(seed, occurrences, place)
+        analysis = pctl.discover(simulation.data, max_lag=8)
+        figures.append({"occurrences": occurrences} | novel_figures(simulation, analysis))
+    groups = pd.DataFrame(figures).groupby(["significant", "occurrences"])
+    return groups.mean().assign(runs=groups.size())
 
 
 def _null_table(seeds: range) -> pd.DataFrame:
@@ -248,7 +285,7 @@ def _million_events(folder: Path) -> Comparison:
 
 if __name__ == "__main__":
     if sys.argv[1:] != ["speed"]:
-        for title, table in accuracy_tables(range(10)):
+        for title, table in accuracy_tables(SEEDS):
             print(f"{title}\n{table.round(3).to_string()}\n", flush=True)
     if sys.argv[1:] != ["accuracy"]:
         harness.report(cases())

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pctl.data import bits
-from pctl.data.axis import Axis
+from pctl.data.axis import Axis, Indices
 from pctl.errors import PctlError
 from pctl.explain.activity import Activity
 from pctl.explain.background import Context
+from pctl.explain.decay import Floats
 from pctl.explain.hazards import SURE
 from pctl.explain.positions import count_between, looking_back, ranges, steps_in
 from pctl.explain.suspects import Lineup, Suspect
@@ -57,7 +58,7 @@ class NovelCause:
     base_rate: float
     """The share of them that chance would have had followed by such an event."""
     p_value: float
-    """Corrected for all the suspects and windows that were tried."""
+    """Corrected for all the suspects and windows that were tried: see `_corrections`."""
 
     @property
     def probability(self) -> float:
@@ -76,12 +77,15 @@ def find_novel_causes(
     """`residual` is the effect at the steps that no known cause covers, and unknown elsewhere."""
     axis = lineup.traces.axis
     found: list[NovelCause] = []
-    shortlist, tests = _screen(lineup, np.array(allowed, bool), residual, options.change_lag)
+    shortlist, corrections = _screen(lineup, np.array(allowed, bool), residual, options.change_lag)
     if not shortlist:
         return found
     context = Context.of(axis, residual)
     while True:
-        tested = [_test(lineup, *entry, residual, context, activity, tests) for entry in shortlist]
+        tested = [
+            _test(lineup, *entry, residual, context, activity, corrections[entry[0]])
+            for entry in shortlist
+        ]
         passed = [
             c for c in tested if c and c.p_value < LEVEL and c.probability >= options.threshold
         ]
@@ -97,11 +101,11 @@ def find_novel_causes(
 
 def _screen(
     lineup: Lineup, allowed: np.ndarray, residual: Planes, change_lag: int
-) -> tuple[list[tuple[Suspect, int, int]], int]:
-    """The best window of each promising suspect, and the number of windows tried in all."""
+) -> tuple[list[tuple[Suspect, int, int]], dict[Suspect, float]]:
+    """The best window of each promising suspect, and the factor that corrects its p-value."""
     axis, events = lineup.traces.axis, bits.ones(residual.value)
     if len(events) < 2 or not allowed.any():
-        return [], 0
+        return [], {}
     longest = axis.reach + max(change_lag - 1, 0)
     positions, owners = lineup.positions, lineup.owners
     # Suspects come rarest first. The most common are the ones that a run can judge by itself.
@@ -123,14 +127,27 @@ def _screen(
     )
     surprise = hits * np.log(np.maximum(hits, 1) / expected) - (hits - expected)
     surprise[~tried | (hits < 2) | (hits < 2 * expected)] = 0
-    best, tests = surprise.argmax(axis=1), int(tried.sum())
+    best, corrections = surprise.argmax(axis=1), _corrections(tried, lineup.counts)
     # The surprise is a little below the -log p of the full test, hence the margin.
-    promising = np.flatnonzero(surprise.max(axis=1) > max(math.log(tests / LEVEL + 1) - 5, 0))
+    needed = np.maximum(np.log(corrections / LEVEL) - 5, 0)
+    promising = np.flatnonzero(surprise.max(axis=1) > needed)
     promising = promising[np.argsort(-surprise.max(axis=1)[promising])][:_SHORTLIST]
     return [
         (lineup.suspects[i], int(starts[best[i]]) * unit + 1, int(stops[best[i]]) * unit)
         for i in promising
-    ], tests
+    ], {lineup.suspects[i]: float(corrections[i]) for i in promising}
+
+
+def _corrections(tried: np.ndarray, counts: Indices) -> Floats:
+    """Weighted Bonferroni factors, given which windows were tried for each suspect.
+
+    Half of the allowed error is spread evenly. The other half goes mostly to the rarest suspects:
+    a run can judge the common ones by itself.
+    """
+    windows = tried.sum(axis=1)
+    weights = np.array([windows > 0, (windows > 0) / counts])
+    allowed = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)).mean(axis=0)
+    return np.divide(windows, allowed, out=np.full(len(windows), np.inf), where=windows > 0)
 
 
 def _windows(lags: int) -> Iterator[tuple[int, int]]:
@@ -147,7 +164,7 @@ def _test(
     residual: Planes,
     context: Context,
     activity: Activity,
-    tests: int,
+    correction: float,
 ) -> NovelCause | None:
     axis, instances = lineup.traces.axis, suspect.instances(lineup.traces)
     positions = bits.ones(instances)
@@ -176,7 +193,9 @@ def _test(
     if episodes < 2:
         return None
     tail = _binomial_tail(episodes, round(occurrences * episodes / followed), base_rate)
-    return NovelCause(suspect, start, end, occurrences, followed, base_rate, min(tail * tests, 1))
+    return NovelCause(
+        suspect, start, end, occurrences, followed, base_rate, min(tail * correction, 1)
+    )
 
 
 def _rate_before(axis: Axis, instances: bits.Words, end: int, effect: Planes) -> float:

@@ -47,6 +47,19 @@ def test_what_is_forbidden_or_was_found_spurious_does_not_come_back():
     assert len(novel_rows(RARE + 2, [relation("rare", 2, 2, verdict="undecided")], rare=rare)) == 5
 
 
+def test_a_forbidden_cause_does_not_come_back_inside_a_compound():
+    rare = flags(SIZE, RARE)
+    traces = traces_of(rare=rare, both=rare, e=flags(SIZE, RARE + 2))
+    traces.propositions["both"] = replace(traces.propositions["both"], variables=("rare", "x"))
+
+    def kinds(forbidden):
+        explainer = explainer_of(traces, [relation("x", 1, 1, verdict="undecided")], [], forbidden)
+        return set(explainer.explain("e", RARE + 2, 1)["kind"])
+
+    assert kinds([]) == {"novel"}
+    assert kinds([("rare", "e")]) == {"unexplained"}
+
+
 def test_a_companion_of_the_real_cause_is_not_named():
     rows = novel_rows(RARE + 2, rare=flags(SIZE, RARE), companion=flags(SIZE, RARE[:4] + 1))
     assert set(rows["cause"]) == {"rare"}

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import date
 from shutil import copy
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 
 import pctl
 from pctl.errors import PctlError
+from pctl.explain.positions import positions_of, steps_in
 from pctl.simulate.plant import EXAMPLE_TIME, RULES, plant
 from pctl.store import stored_run
 
@@ -91,6 +93,13 @@ def test_a_range_includes_both_ends(cli, db, simulation):
     assert [pd.Timestamp(row["time"]) for row in rows] == times.tolist()
 
 
+@pytest.mark.parametrize("day", ["2024-03-05", date(2024, 3, 5)])
+def test_a_range_that_ends_on_a_date_takes_in_that_day(db, simulation, day):
+    times = simulation.data.query("overheat == 1")["time"]
+    rows = pctl.load(db).explain("overheat", start=day, end=day, top=1)
+    assert rows["time"].tolist() == times[times.dt.day == 5].tolist()
+
+
 def test_the_chain_reaches_the_recorded_root(cli, db, simulation):
     record, times = simulation.triggers.dropna(), simulation.data["time"]
     stalls = record.query("effect == 'fan_stall'").set_index("time")["cause_time"]
@@ -109,6 +118,7 @@ def test_the_chain_reaches_the_recorded_root(cli, db, simulation):
     ("words", "message"),
     [
         (["overheat", "--at", "2024-03-05 14:06"], "2024-03-05T14:07:00"),
+        (["overheat", "--at", "2031-01-01"], "no value of overheat"),
         (["overhet"], "Did you mean overheat?"),
         (["overheat", "--at", "teatime"], "Cannot read the time"),
         (["overheat", "--entity", "7"], "no entities"),
@@ -213,6 +223,50 @@ def test_a_step_deep_inside_a_long_event_is_explained_by_its_start():
     row = analysis.explain("outage", starts[3] + 2500).iloc[0]
     expected = [starts[3] + 2500, starts[3], starts[3] + 2, 2500]
     assert row[["time", "cause_time", "since", "lag"]].tolist() == expected
+
+
+def test_a_blank_effect_is_not_said_not_to_have_happened(simulation):
+    data = simulation.data.astype({"overheat": float})
+    data.loc[data["time"] == EXAMPLE_TIME, "overheat"] = np.nan
+    with pytest.raises(PctlError, match="no value of overheat"):
+        pctl.run(RULES, data).explain("overheat", EXAMPLE_TIME)
+
+
+@pytest.fixture(scope="module")
+def numbered(tmp_path_factory):
+    """A log of types 1 to 4: 1 leads to 2, and 2 with 3 to 4. The last 1 and 2 share a step."""
+    starts = np.cumsum(np.random.default_rng(0).integers(100, 900, 80))
+    rows = [(at + lag, kind) for at in starts for lag, kind in ((0, "1"), (2, "2"))]
+    rows += [(at + lag, kind) for at in starts[::2] for lag, kind in ((2, "3"), (3, "4"))]
+    log = pd.DataFrame([*rows, (90_000, "1"), (90_000, "2")], columns=["time", "type"])
+    rules = "time time\nstep 1\nevent type\ntest `1` ~>[2,2] `2`\ntest `2` & `3` ~>[1,1] `4`"
+    path = tmp_path_factory.mktemp("numbered") / "pctl.db"
+    pctl.run(rules, log, db=path)
+    return path, starts
+
+
+def test_a_chain_follows_the_quoted_parts_of_a_compound(numbered):
+    path, starts = numbered
+    (link,) = pctl.load(path).chain("4", starts[4] + 3)
+    assert [(r.row["cause"], r.row["cause_time"]) for r in link.roots()] == [("1", starts[4])]
+
+
+def test_an_unexplained_event_says_what_the_run_could_not_see(cli, numbered):
+    def told(effect):
+        return cli("explain", effect, "--at", 90_000, "--db", numbered[0]).stdout
+
+    assert "in the very same step: `1`" in told("2")
+    assert "did not ask what leads to `1`" in told("1")
+
+
+def test_steps_are_found_on_a_folded_axis(numbered):
+    axis = pctl.load(numbered[0]).stored.traces().axis
+    positions = np.arange(axis.size)
+    by_step = np.repeat(positions, steps_in(axis, positions))
+    steps = range(3000)
+    assert len(set(by_step[steps])) < len(steps)
+    assert [positions_of(axis, axis.first_steps[0] + s)[0] for s in steps] == list(by_step[steps])
+    assert positions_of(axis, axis.first_steps[0] + len(by_step))[0] == -1
 
 
 def test_a_blank_cause_is_inferred(simulation):
