@@ -56,13 +56,7 @@ def event_context(explainer: Explainer, selection: Selection) -> dict[str, Any]:
     rows = explain_selection(explainer, selection, TOP)
     rows["number"] = (rows["rank"] == 1).cumsum()
     firsts = rows[rows["rank"] == 1].sort_values("step", kind="stable")
-    # One event for each way of coming about says more than the earliest few.
-    ways = firsts.groupby(["effect", "cause"], dropna=False)
-    order = firsts.assign(
-        repeat=ways.cumcount(), open=firsts["cause"].isna(), rarity=-ways["step"].transform("size")
-    ).sort_values(["repeat", "open", "rarity"])
-    told = firsts[firsts.index.isin(order.index[:MOST_TOLD])]
-    events = [EventView(explainer, rows[rows["number"] == number]) for number in told["number"]]
+    events = [EventView(explainer, rows[rows["number"] == number]) for number in _told(firsts)]
     busiest = firsts["effect"].value_counts().index[:MOST_LANES]
     summary = summarize(rows)
     return {
@@ -84,6 +78,20 @@ def event_context(explainer: Explainer, selection: Selection) -> dict[str, Any]:
         "cause_text": partial(cause_text, clock=clock),
         "evidence_text": lambda row: list(evidence_text(row, clock)),
     }
+
+
+def _told(firsts: pd.DataFrame) -> list[int]:
+    """The numbers of the events to tell in full: one for each way of coming about, then more.
+
+    The earliest would often be steps of one episode, so onsets are drawn from the whole period.
+    """
+    drawn = firsts[["number", "effect", "cause", "since_step"]].sample(frac=1, random_state=0)
+    drawn = drawn.sort_values("since_step", key=pd.notna, kind="stable")
+    ways = drawn.groupby(["effect", "cause"], dropna=False)
+    order = drawn.assign(
+        repeat=ways.cumcount(), open=drawn["cause"].isna(), rarity=-ways["number"].transform("size")
+    ).sort_values(["repeat", "open", "rarity"])
+    return firsts["number"][firsts.index.isin(order.index[:MOST_TOLD])].tolist()
 
 
 def _title(selection: Selection) -> str:

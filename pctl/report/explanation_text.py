@@ -52,6 +52,8 @@ def evidence_text(row: Row, clock: Clock) -> Iterator[str]:
             f"score {row['score']:.3g} = epsilon {row['epsilon']:.3g}"
             f" × P(cause) {row['cause_probability']:.3g} × lag weight {row['lag_weight']:.3g}"
         )
+        if row["epsilon"] <= 0:
+            yield "epsilon holds one rival fixed at a time, which hides this cause"
     if row["kind"] == Kind.NOVEL:
         yield (
             f"{row['followed']:,} of its {row['occurrences']:,} occurrences were followed by an"

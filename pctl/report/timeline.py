@@ -46,7 +46,7 @@ def timeline_of(explainer: Explainer, rows: Sequence[Row], chain: Sequence[Link]
     causes = explainer.effects[event["effect"]].causes
     blamed = [row for row in (*links, *rows) if not pd.isna(row["cause"])]
     reaches = [
-        (cause.name, int(row["step"] - event["step"]), cause)
+        (cause.name, int(_target(row, cause.name) - event["step"]), cause)
         for row in (event, *links)
         for cause in explainer.effects[row["effect"]].causes
         if row is event or cause.name == row["cause"]
@@ -90,12 +90,18 @@ def timeline_of(explainer: Explainer, rows: Sequence[Row], chain: Sequence[Link]
     arrows = [
         (
             (int(row["cause_step"] - event["step"]), number[row["cause"]]),
-            (int(row["step"] - event["step"]), number[row["event"]]),
+            (int(_target(row, row["cause"]) - event["step"]), number[row["event"]]),
         )
         for row in links
         if row["cause"] in number and row["event"] in number
     ]
     return Timeline(span, lanes, arrows)
+
+
+def _target(row: Row, cause: str) -> int:
+    """The step that a cause's window leads up to: the onset, where that is what it explains."""
+    onset = cause == row["cause"] and not pd.isna(row["since_step"])
+    return row["since_step"] if onset else row["step"]
 
 
 def _walk(chain: Sequence[Link]) -> Iterator[Link]:
@@ -125,4 +131,7 @@ def _stretches(
         pairs = zip(starts.tolist(), ends.tolist(), strict=True)
         return [(max(start, -span), min(end, 0)) for start, end in pairs if end >= -span]
 
-    return runs(bits.at(planes.value, positions)), runs(~bits.at(planes.known, positions))
+    unknown = runs(~bits.at(planes.known, positions))
+    if not axis.is_log and (first := int(axis.steps_at(positions[:1])[0] - event["step"])) > -span:
+        unknown.insert(0, (-span, first - 1))  # before the trace began
+    return runs(bits.at(planes.value, positions)), unknown

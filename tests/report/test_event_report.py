@@ -90,3 +90,27 @@ def test_new_data_has_its_own_events_counted(demo, tmp_path):
     fresh = plant(2000, seed=5).data
     text = words(demo.report(tmp_path / "r.html", effect="overheat", data=fresh))
     assert f"Of {fresh['overheat'].sum()} events" in text and "new data" in text
+
+
+def test_the_time_before_a_table_begins_is_drawn_as_unknown(chained):
+    found = timeline(chained, "overheat", 2)
+    assert [lane.unknown for lane in found.lanes] == [[(-found.span, -3)]] * len(found.lanes)
+
+
+@pytest.fixture(scope="module")
+def lasting():
+    """Each opening starts an overheat that lasts five rows."""
+    doors = np.arange(100, 2900, 50)
+    events = {"door": doors, "overheat": (doors[:, None] + np.arange(2, 7)).ravel()}
+    return analysis_of([relation(cause="door", window_start=1, window_end=2)], events)
+
+
+def test_a_cause_of_the_onset_is_drawn_up_to_the_onset(lasting):
+    found = timeline(lasting, "overheat", 106)
+    assert found.lanes[0] == Lane("door", [(-6, -6)], [], [(-6, -5)])
+    assert found.links == [((-6, 0), (-4, 1))]
+
+
+def test_the_events_told_in_full_are_onsets_of_different_episodes(lasting):
+    events = event_context(open_explainer(lasting), Selection("overheat"))["events"]
+    assert [event.explanations[0]["step"] % 50 for event in events] == [2] * 6

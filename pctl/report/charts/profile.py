@@ -27,6 +27,6 @@ def lag_profile(profile: Profile, clock: Clock) -> Figure:
     unit = style.mark_delays(axes, clock, last)
     axes.set_yticks([0, 1], ["0", "peak"])
     floor = np.clip(heights.min(), -1, 0)
-    axes.set(xlim=(0.4, last + 0.6), ylim=(floor - 0.03, 1.06), xlabel=f"delay ({unit})")
+    axes.set(xlim=(0.4, last + 0.6), ylim=(floor - 0.03, 1.16), xlabel=f"delay ({unit})")
     axes.xaxis.set_label_coords(0.5, -0.2)
     return figure
