@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pctl.data.cells import Texts, filled
 from pctl.data.dataset import FILE, NONE, Layout, ReadOptions
-from pctl.data.noticing import notice_entity, notice_event, notice_time
+from pctl.data.noticing import notice_entity, notice_event, notice_time, runs_backwards
 from pctl.data.rows import Rows, sort_rows, strays
 from pctl.data.table import Table
 from pctl.data.times import Times, times_of
@@ -60,10 +60,12 @@ def arrange(table: Table, layout: Layout, options: ReadOptions) -> Arranged:
         layout, taken = replace(layout, entity=entity), taken | {entity}
     if layout.end and not (event and times):
         raise PctlError("`end` needs an event log with times.", hint="Name --event and --time too.")
-    if times is None and layout.time is None:
-        notes.append("No time column is evident, so each row is a step (--time names one).")
+    backwards = layout.time is None and runs_backwards(table)
+    if layout.time is None:
+        order = ", from the last up, as the years fall" if backwards else ""
+        notes.append(f"No time column is evident, so each row is a step{order} (--time names one).")
     entities, types = (table.labels(name) if name else None for name in (entity, event))
-    rows = _rows(table, times, entities, types, notes)
+    rows = _rows(table, times, entities, types, backwards, notes)
     ends = _ends(table, layout.end, times, rows, options) if layout.end and times else None
     return Arranged(layout, rows, times, entities, types, ends, taken, notes)
 
@@ -89,7 +91,12 @@ def _columns_in(time: Node | None) -> set[str]:
 
 
 def _rows(
-    table: Table, times: Times | None, entities: Texts | None, types: Texts | None, notes: list[str]
+    table: Table,
+    times: Times | None,
+    entities: Texts | None,
+    types: Texts | None,
+    backwards: bool,
+    notes: list[str],
 ) -> Rows:
     usable = None
     for what, known in (
@@ -106,7 +113,7 @@ def _rows(
         if lost.any():
             first = table.where(int(lost.argmax()))
             notes.append(f"Left out {_counted(int(lost.sum()))} with no {what}, first at {first}.")
-    ticks = times.ticks if times else np.arange(table.rows)
+    ticks = times.ticks if times else np.arange(table.rows)[:: -1 if backwards else 1]
     rows = sort_rows(ticks, entities.codes if entities else None, usable)
     if times is None:
         return _numbered(rows) if entities else rows

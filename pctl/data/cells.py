@@ -84,6 +84,8 @@ def from_arrow(column: pa.Array | pa.ChunkedArray) -> Cells:
         return Bits(len(column), bits.pack(_numpy(column.fill_null(False))), known)
     if types.is_decimal(kind):
         return from_numpy(_numpy(column.cast(pa.float64())))
+    if types.is_integer(kind) and column.null_count and pc.max(column).as_py() > 2**53:
+        return _encoded(column)  # As floats, two long identifiers could become one.
     if types.is_integer(kind) or types.is_floating(kind):
         return from_numpy(_numpy(column))
     return _encoded(column.cast(pa.large_string()))

@@ -1,5 +1,6 @@
 """The time grid: which step a time falls in, and what time a step stands for."""
 
+import re
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -161,7 +162,9 @@ class Clock:
 
     def _instant(self, time: Any) -> int:
         stamp = pd.Timestamp(time)
-        if stamp is pd.NaT or isinstance(time, int | float | np.number):
+        # pandas would take 14:07 for today, and 05/03/2024 for May whatever the file's order.
+        vague = isinstance(time, str) and not re.match(r"\s*\d{4}|.*[A-Za-z]{3}.*\d{4}", time)
+        if stamp is pd.NaT or vague or isinstance(time, int | float | np.number):
             raise ValueError(time)
         if self.zone is None:
             stamp = stamp.tz_localize(None)

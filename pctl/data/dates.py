@@ -18,7 +18,8 @@ from pctl.data.numerals import NO_NUMBER, is_in, matches
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
     r"(?i)^([a-z]{3,9},? )?(\d{4}[-/.]\d\d?([-/.]\d\d?|$)|\d\d?[-/.]\d\d?[-/.]\d\d|\d{8}[T ]\d\d"
-    rf"|\d{{4}}-?Q[1-4]$|\d\d?/\d{{4}}$|(\d\d?[a-z.]{{0,2}}[-/ ]?)?{_MONTH}[-/ .,]*\d)"
+    r"|Q[1-4][-/ ]\d{4}$|\d{4}-?W\d\d$"
+    rf"|\d{{4}}[- ]?Q[1-4]$|\d\d?/\d{{4}}$|(\d\d?[a-z.]{{0,2}}[-/ ]?)?{_MONTH}[-/ .,]*\d)"
 )
 _CLOCK = r"(?i)^(?P<h>\d+)[:.](?P<m>[0-5]\d)(?:[:.](?P<s>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?$"
 _SHORT = r"^(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)[-/.](?P<year>\d{4}|\d\d),?(?P<rest>[ T].*|)$"
@@ -50,7 +51,10 @@ _SEASONAL_ZONES = (
     *(f"America/{city}" for city in ("New_York", "Chicago", "Denver", "Los_Angeles", "Halifax")),
     *("Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland"),
 )
-_ISO_HINT = "Correct it, or give the pattern, as in --date-format '%d.%m.%Y %H:%M'."
+_ISO_HINT = (
+    "Correct it, or give the pattern, as in --date-format '%d.%m.%Y %H:%M'. "
+    "With --time none, each row is a step."
+)
 
 
 @dataclass
@@ -148,6 +152,11 @@ def _read_wall(texts: pa.Array, order: str | None) -> NDArray[np.int64]:
     except pa.ArrowInvalid:
         texts = _year_first(texts, order)
     texts = pc.replace_substring_regex(texts, r"(:\d\d),(\d)", r"\1.\2")
+    if matches(texts[:1], r"^\d{4}-?W\d\d$").any():
+        return _with_format(pc.replace_substring_regex(texts, r"-?W(\d\d)", r" \1 1"), "%G %V %u")
+    for quarter in (1, 2, 3, 4) if matches(texts[:50], r"Q\d").any() else ():
+        written = rf"^Q{quarter}[-/ ](\d{{4}})$|^(\d{{4}})[- ]?Q{quarter}$"
+        texts = pc.replace_substring_regex(texts, written, rf"\1\2-{3 * quarter - 2:02}-01")
     ticks = _with_format(texts, "ISO8601")
     # Each pattern is quick, and a column seldom holds more than two or three.
     for _ in range(4):
@@ -164,6 +173,9 @@ def _read_wall(texts: pa.Array, order: str | None) -> NDArray[np.int64]:
     )
     unread = np.flatnonzero(free & ~matches(texts, r"\d [A-Z]{3,5}$"))
     ticks[unread] = _with_format(texts.take(unread), "mixed")
+    if (yearless := ticks[unread].view("M8[us]") < np.datetime64("0002")).any():
+        hint = "Give the pattern, such as --date-format %b-%y or --date-format '%b %d %H:%M:%S'."
+        raise Unreadable(int(unread[yearless.argmax()]), "has no evident year", hint)
     return ticks
 
 

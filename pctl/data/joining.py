@@ -78,7 +78,9 @@ def join(parts: list[Part], options: ReadOptions, spool: Spool) -> Joined:
     texts = [part.cells for part in parts if isinstance(part.cells, Texts)]
     numeric = _as_numbers(parts, options, spool) if _may_be_numbers(texts, present) else None
     if numeric:
-        return replace(numeric, written=_texts(texts, spool) if len(texts) == len(parts) else None)
+        if any(isinstance(c, Numbers) and c.values.dtype.kind == "f" for c in present):
+            return numeric
+        return replace(numeric, written=_texts([texts_of(part.cells) for part in parts], spool))
     written, remark = unify_spellings(_texts([texts_of(part.cells) for part in parts], spool))
     return Joined(_without(written, is_in(written.levels, EMPTY)), written, remark=remark)
 

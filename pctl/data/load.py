@@ -15,7 +15,7 @@ from pctl.data.clock import Clock
 from pctl.data.dataset import Column, Columns, Dataset, Layout, Margins, Profile, ReadOptions, Role
 from pctl.data.events import Events, place_log
 from pctl.data.placement import Placement
-from pctl.data.profiles import profile
+from pctl.data.profiles import profile, sentinel_in
 from pctl.data.samples import Samples, place_table
 from pctl.data.sources import Data, inputs_of
 from pctl.data.steps import clock_for, row_clock, step_of, step_text
@@ -79,6 +79,7 @@ def _columns(
     if isinstance(grid, Events):
         builders |= {name: partial(grid.flag, code) for name, code in grid.types.items()}
     profiles = dict.fromkeys(builders, Profile("flag", "event", distinct=2))
+    marked: dict[float, list[str]] = {}
     for name, cells in table.columns.items():
         role: Role = "layout" if name in arranged.taken else "attribute" if is_log else "variable"
         shown = name
@@ -90,6 +91,13 @@ def _columns(
             cells = _as_written(table, name)
         builders[shown] = partial(build, name, cells)
         profiles[shown] = profile(name, cells, arranged.rows, grid.placement.axis.clock, role)
+        if role != "layout" and (sentinel := sentinel_in(cells)):
+            marked.setdefault(sentinel, []).append(name)
+    for sentinel, found in marked.items():
+        notes.append(
+            f"{sentinel:g} is read as a number in {', '.join(found[:5])}. "
+            f"If it marks an empty cell, give --missing={sentinel:g}."
+        )
     return Columns(builders), profiles
 
 

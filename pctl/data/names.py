@@ -28,7 +28,10 @@ _TICKS = {
 _UNITS = "|".join(_TICKS.values())
 _STAMP = "timestamp|time stamp|datetime|date time|unixtime|unix time|epoch time|ts|date|zeitstempel"
 _TIME = "time|t|step|timestep|time step|tick|epoch|zeit|elapsed|elapsed time|time (index|idx|point)"
-_PERIOD = "seconds?|minutes?|hours?|days?|weeks?|months?|years?|period|frame|cycle|timepoint"
+_PERIOD = (
+    "seconds?|minutes?|hours?|days?|weeks?|months?|years?|yyyymm|year ?month|period|frame|cycle"
+    "|timepoint"
+)
 _ENTITY = (
     "entity|case|case concept name|trace|patient|subject|participant|machine|device|host|hostname"
     "|server|node|station|site|asset|unit|engine|turbine|vehicle|user|customer|session|series"

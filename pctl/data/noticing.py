@@ -12,6 +12,7 @@ from pctl.data import names
 from pctl.data.cells import Bits, Numbers, Stamps, Texts, filled, is_blank, is_whole, numbers_of
 from pctl.data.dataset import FILE, ReadOptions
 from pctl.data.dates import look_like_clock_times, look_like_dates
+from pctl.data.numerals import matches
 from pctl.data.rows import regularity, sample, sort_rows
 from pctl.data.table import Table
 from pctl.data.times import Times, on_midnights, times_of
@@ -57,7 +58,18 @@ def notice_time(table: Table, options: ReadOptions, is_log: bool) -> Node | None
         np.abs(np.diff(ticks := times_of(Name(clocks[0]), table, options).ticks))
     ):
         return Name(clocks[0]) if is_log or len(pd.unique(ticks)) > 0.9 * len(ticks) else None
-    return None
+    # Rows may be in any order, so dates in an unknown form must stop the run, not be passed over.
+    return next(
+        (Name(n) for n in table.columns if n not in clocks and _is_odd_date(table, n)), None
+    )
+
+
+def runs_backwards(table: Table) -> bool:
+    """Whether a table that has no time still shows, by its years, that the newest row is first."""
+    year = _calendar_parts(table).get("year")
+    rises = np.diff(_keys(table, year)) if year else np.zeros(0)
+    # Where one entity follows another, the year jumps the other way, and further.
+    return bool(np.count_nonzero(rises == -1) > 2 * np.count_nonzero(rises > 0))
 
 
 def notice_event(table: Table, times: Times, taken: set[str], entity: str | None) -> str | None:
@@ -127,6 +139,16 @@ def _only_labels_beside(table: Table, time: str) -> bool:
 def _holds_dates(table: Table, name: str) -> bool:
     cells = table.columns[name]
     return isinstance(cells, Stamps) or (isinstance(cells, Texts) and look_like_dates(cells.levels))
+
+
+def _is_odd_date(table: Table, name: str) -> bool:
+    cells = table.columns[name]
+    return (
+        isinstance(cells, Texts)
+        and (names.time_rank(name) == 3 or names.is_date(name) or names.words(name) == "time")
+        and len(cells.levels) > 2
+        and bool(matches(cells.levels[:50], r"(19|20)\d\d|\d\D+\d+\D+\d").all())
+    )
 
 
 def _clock_columns(table: Table) -> list[str]:
@@ -316,7 +338,7 @@ def _files_are_entities(table: Table, times: Times | None, taken: set[str]) -> b
         return False
     if times is None:
         return True
-    columns = [found - taken for found in table.input_columns if found]
+    columns = [found - set(map(str.casefold, taken)) for found in table.input_columns if found]
     if sum(map(len, columns)) == len(set().union(*columns)) > 0:
         return False  # Each file holds other columns, to be joined on the time.
     ticks = times.ticks.astype(np.float64)

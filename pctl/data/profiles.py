@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pctl.data import bits, names
-from pctl.data.cells import Bits, Cells, Stamps, Texts, is_whole, numbers_of
+from pctl.data.cells import Bits, Cells, Numbers, Stamps, Texts, is_whole, numbers_of
 from pctl.data.clock import Clock
 from pctl.data.dataset import Kind, Profile, Role
 from pctl.data.dates import look_like_clock_times, look_like_dates
@@ -15,6 +15,7 @@ from pctl.data.rows import Rows, sample, sample_spots
 
 _MOST_COUNTED = 64
 _MOST_CODES = 12
+_SENTINELS = (-99, -99.9, -999, -999.9, -999.99, -9999, -9999.9, -99999, -32768)
 
 
 def profile(name: str, cells: Cells, rows: Rows, clock: Clock, role: Role) -> Profile:
@@ -39,6 +40,16 @@ def profile(name: str, cells: Cells, rows: Rows, clock: Clock, role: Role) -> Pr
         elif _identifies(name, cells, rows, distinct):
             role = "identifier"
     return Profile(kind, role, coded, None if distinct < 0 else distinct)
+
+
+def sentinel_in(cells: Cells) -> float | None:
+    """A number such as -999 that lies far below all others, as a mark for no value does."""
+    if not isinstance(cells, Numbers):
+        return None
+    values = sample(cells.values, 4096)
+    lowest = round(float(np.fmin.reduce(values)), 2)
+    apart = lowest in _SENTINELS and not ((values > lowest + 0.01) & (values < lowest / 4)).any()
+    return lowest if apart else None
 
 
 def _few_values(values: NDArray[Any]) -> NDArray[Any] | None:

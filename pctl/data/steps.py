@@ -173,13 +173,13 @@ def _evident(
     coarse = unit is not None and grain * unit / scale > 1
     if np.quantile(gaps, 0.1) <= grain * (100 if coarse else 10):
         return grain
-    return max(grain, ladder[max(0, np.count_nonzero(ladder <= np.quantile(gaps, 0.25)) - 1)])
+    return float(ladder[ladder <= np.quantile(gaps, 0.25)].max(initial=grain))
 
 
 def _sampling_interval(gaps: Ticks, ladder: NDArray[Any]) -> float:
     usual, share = _commonest(gaps)
     # Rounded times, such as those of 256 Hz to four decimals, miss the usual gap on one side only.
-    misses: NDArray[np.float64] = ((gaps + usual // 2) % usual - usual // 2) / usual
+    misses = ((gaps + usual // 2) % usual - usual // 2) / usual
     misses = misses[np.abs(misses) < 0.1]
     drifts = abs(misses.sum()) > 3 * np.linalg.norm(misses)
     if share >= 0.25 and np.mean(gaps % usual == 0) >= 0.9 and not drifts:

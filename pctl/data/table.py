@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ class Table:
     """Columns that cannot be used as they are. They stop only a run that asks for them."""
     input_rows: list[int] = field(default_factory=list)
     input_columns: list[set[str]] = field(default_factory=list)
+    """The names in each input, in lower case."""
     sources: list[Source] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     piece_starts: list[tuple[int, str, Piece]] = field(default_factory=list)
@@ -92,6 +94,7 @@ def read_table(
     chunks = _gather(table, mapper, progress)
     if not table.rows:
         raise PctlError(f"There are no rows of data in {inputs[0].name}.")
+    _match_names(chunks)
     spool = Spool()
     for name in dict.fromkeys([name for chunk in chunks for name in chunk.columns]):
         parts = [
@@ -111,6 +114,18 @@ def read_table(
     if not table.columns:
         raise PctlError(f"There are no columns of numbers or text in {inputs[0].name}.")
     return table
+
+
+def _match_names(chunks: list[Chunk]) -> None:
+    """`Temp` in one file and `temp` in the next are one column, unless some file has both."""
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(name for chunk in chunks for name in chunk.columns):
+        spellings.setdefault(name.casefold(), []).append(name)
+    for first, *others in spellings.values():
+        if others and all(len(c.columns.keys() & {first, *others}) <= 1 for c in chunks):
+            for chunk, other in product(chunks, others):
+                if other in chunk.columns:
+                    chunk.columns[first] = chunk.columns.pop(other)
 
 
 def _gather(table: Table, mapper: Mapper, progress: Progress) -> list[Chunk]:
@@ -138,7 +153,7 @@ def _gather(table: Table, mapper: Mapper, progress: Progress) -> list[Chunk]:
                 names.update(chunk.columns)
             progress("Reading", len(table.piece_starts), len(tasks))
         table.input_rows.append(table.rows - first)
-        table.input_columns.append(names)
+        table.input_columns.append(set(map(str.casefold, names)))
         table.sources.append(Source(str(item.path) if item.path else None, hashed.hexdigest()))
     for note, files in notes.items():
         others = len(set(files)) - 1

@@ -62,7 +62,7 @@ def times_of(expression: nodes.Node, table: Table, options: ReadOptions) -> Time
         return Times(ticks, known, dated=True, zone=options.timezone or reader.zone)
     unit = names.tick_seconds(expression.name) if isinstance(expression, nodes.Name) else None
     if values.dtype.kind == "m":
-        values, unit = values / np.timedelta64(1, "s"), 1.0
+        values, unit = _past_midnight(values / np.timedelta64(1, "s")), 1.0
     if known is not None:
         values = np.where(known, values, values[known.argmax()])
     if np.abs(values).max() >= 2.0**62:
@@ -77,13 +77,29 @@ def _epoch_unit(values: NDArray[Any]) -> float | None:
     return next((unit for unit in (1.0, 1e-3, 1e-6, 1e-9) if 3.1e8 < middle * unit < 4.1e9), None)
 
 
+def _past_midnight(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Times of day with no date: in rows that are in order, 00:00 after 23:59 is the next day."""
+    known = ~np.isnan(seconds)
+    rises = np.diff(seconds[known])
+    wraps = np.abs(rises) >= 23 * 3600
+    up, down = (np.count_nonzero(sign * rises[~wraps] > 0) for sign in (1, -1))
+    if np.nanmax(seconds) <= 86_400 and min(up, down) <= 0.05 * (up + down):
+        days = np.append(0, np.cumsum(-np.sign(rises) * wraps))
+        seconds[known] += 86_400 * (days - days.min())
+    return seconds
+
+
 def _localized(ticks: NDArray[np.int64], zone: str) -> NDArray[np.int64]:
+    """The order of the rows shows which pass through a repeated hour each of them means."""
+    if np.count_nonzero(ticks[1:] < ticks[:-1]) > np.count_nonzero(ticks[1:] > ticks[:-1]):
+        return _localized(ticks[::-1], zone)[::-1]
     wall = pd.DatetimeIndex(ticks.view("M8[us]"))
     try:
         local = wall.tz_localize(zone, ambiguous="infer", nonexistent="shift_forward")
     except ValueError:
-        # The rows do not show which pass through the repeated hour they mean: take the first.
-        first = np.ones(len(wall), bool)
+        # Where entities take turns, the first half of the rows of one time are the first pass.
+        same = pd.Series(ticks).groupby(ticks)
+        first = (2 * same.cumcount() < same.transform("size")).to_numpy()
         local = wall.tz_localize(zone, ambiguous=first, nonexistent="shift_forward")
     return local.tz_convert(None).to_numpy().view(np.int64)
 
@@ -191,7 +207,7 @@ def _calendar_dates(year: Any, month: Any, day: Any) -> tuple[NDArray[Any], NDAr
 
 
 def _coded_dates(values: NDArray[Any], name: str) -> NDArray[Any] | None:
-    """Dates saved as numbers: 20240131, 202401311405, or a spreadsheet's count of days."""
+    """Dates saved as numbers: 202401, 20240131, 202401311405, or a spreadsheet's count of days."""
     if np.isnan(values).all():
         return None
     low, high = np.nanmin(values), np.nanmax(values)
@@ -203,6 +219,11 @@ def _coded_dates(values: NDArray[Any], name: str) -> NDArray[Any] | None:
         ):
             seconds = np.rint((values.astype(np.float64) - _SPREADSHEET_EPOCH) * 86_400)
             return np.datetime64(0, "us") + _duration(seconds, SECOND)
+    if low >= 190_001 and high <= 209_912 and high - low > 12 and is_whole(values):
+        year, month = np.divmod(values.astype(np.float64), 100)
+        dates, wrong = _calendar_dates(year, month, np.ones(len(values)))
+        if not wrong.any() and names.words(name) not in ("t", "step", "time"):
+            return dates
     # Ten digits could be seconds since 1970, so 2024013114 counts only under a name like "date".
     for clock_digits in (0, 2, 4, 6) if names.is_date(name) else (0, 4, 6):
         scale = 10**clock_digits

@@ -122,6 +122,52 @@ def test_daylight_saving_makes_neither_gap_nor_duplicate(start):
     assert expected["x"][""] == list(np.arange(100) + 0.5)
 
 
+def test_the_repeated_hour_is_resolved_in_any_usual_order_of_rows():
+    times = pd.date_range("2024-10-27", periods=8, freq="h", tz="Europe/Berlin")
+    panel = pd.concat([table(times).assign(site=site) for site in "ab"], ignore_index=True)
+    by_time = panel.sort_values(["time", "site"])
+    for rows in (panel, panel[::-1], by_time, by_time[::-1]):
+        naive = rows.assign(time=rows.time.dt.tz_localize(None))
+        assert contents(read(naive, timezone="Europe/Berlin")) == contents(read(panel))
+
+
+@pytest.mark.parametrize(
+    ("name", "freq", "written"),
+    [
+        ("month", "MS", lambda time: time.year * 100 + time.month),
+        ("period", "QS", lambda time: f"Q{time.quarter} {time.year}"),
+        ("period", "QS", lambda time: f"{time.year} Q{time.quarter}"),
+        ("week", "W-MON", lambda time: f"{time:%G-W%V}"),
+    ],
+)
+def test_periods_newest_first(name, freq, written):
+    clean = table(pd.date_range("2020-01-01", periods=70, freq=freq), name)
+    assert contents(read(clean.assign(**{name: clean[name].map(written)})[::-1])) == contents(
+        read(clean)
+    )
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_times_of_day_run_on_past_midnight(direction):
+    times = pd.date_range("2024-01-01 22:00", periods=300, freq="10min").strftime("%H:%M")
+    assert values(read(table(times)[::direction]), "x") == list(np.arange(300) + 0.5)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_years_show_the_order_of_rows_that_have_no_time(direction):
+    frame = table(2000 + np.arange(40) // 4, "year").assign(term=list("abcd") * 10)
+    assert values(read(frame[::direction]), "x") == list(frame.x)
+
+
+def test_dates_that_cannot_be_read_stop_the_run():
+    months = table(pd.date_range("2022-01-01", periods=24, freq="MS").strftime("%b-%y"), "date")
+    with pytest.raises(PctlError, match=r"'Jan-22' .* no evident year.\n.*%b-%y"):
+        read(months)
+    assert read(months, date_format="%b-%y").summary["step"] == "1 month"
+    with pytest.raises(PctlError, match=r"'9. März 2024' .*\n.*--time none"):
+        read(table([f"{day}. März 2024" for day in range(9, 0, -1)], "Datum"))
+
+
 def test_a_sparse_log_on_whole_numbers_has_a_step_of_one():
     times = np.random.default_rng(0).integers(0, 100_000, 300)
     assert read(pd.DataFrame({"time": times, "event": ["a", "b"] * 150})).axis.clock.step == 1
@@ -142,7 +188,7 @@ def test_windows_in_words(clock, window, text):
     assert clock.describe(*window) == text
 
 
-@pytest.mark.parametrize("time", ["soon", "", "nan", "1e400"])
+@pytest.mark.parametrize("time", ["soon", "", "nan", "1e400", "14:07", "05/03/2024 14:07"])
 def test_an_unreadable_time_is_one_message(time):
     for clock in (Clock.rows(), Clock("datetime", 10**6)):
         with pytest.raises(PctlError, match="Cannot read the time"):

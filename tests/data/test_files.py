@@ -253,8 +253,23 @@ def test_names_of_entities_stay_as_written(saved):
     assert dataset.flags == ["1", "02", "2"]
 
 
+def test_long_and_dotted_numbers_stay_apart_as_names(saved):
+    big = 2**53
+    rows = f"{big},1,1.1\n{big + 1},2,1.10\n,3,1.1\n{big},4,1.10\n{big + 1},5,1.1\n"
+    dataset = read(saved("case,t,event\n" + rows), entity="case", event="event")
+    assert dataset.axis.entities == (str(big), str(big + 1))
+    assert dataset.flags == ["1.1", "1.10"]
+
+
+def test_files_may_differ_in_the_case_of_their_header(saved):
+    parts = [saved(csv(CLEAN[:50])), saved(csv(CLEAN[50:].rename(columns=str.upper)), "e.csv")]
+    saved("cause,effect\ndoor,temp\n", "data.truth.csv")
+    assert contents(read(parts)) == contents(read(parts[0].parent)) == contents(read(CLEAN))
+
+
 def test_a_sentinel_is_an_empty_cell():
-    frame = pd.DataFrame({"x": [2.5, -999, 4], "flag": [1, 0, -999]})
+    frame = pd.DataFrame({"x": [2.5, -999, 4], "flag": [1, 0, -999], "debt": [-999, -700, 3]})
+    assert "-999 is read as a number in x, flag. " in read(frame).notes[-1]
     found = contents(read(frame, missing=-999))
     assert (found["x"][""], found["flag"][""]) == ([2.5, None, 4], [1, 0, None])
 

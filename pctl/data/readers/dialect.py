@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 
 from pctl.data.chunk import clean_names
 from pctl.data.dataset import ReadOptions
+from pctl.data.names import entity_rank, event_rank
 from pctl.data.numerals import FALSE, NO_NUMBER, TRUE, UNIT, WRITTEN_WITH
 from pctl.errors import PctlError
 
@@ -21,6 +22,7 @@ _UNIT = re.compile(
 )
 # Arrow would drop leading zeros, the last digits of long numbers, and offsets from UTC.
 _KEEP_AS_TEXT = re.compile(r"0\d+$|0x|\d{20}|.*\d:\d\d.*[-+]\d\d(:?\d\d)?$")
+_DOTTED_CODE = re.compile(r"\d+\.0*[1-9]")
 
 Record = list[str]
 
@@ -61,9 +63,15 @@ def sniff(lines: list[str], options: ReadOptions) -> Dialect:
         name
         for name, cells in zip(names, zip(*body, strict=True), strict=False)
         if any(map(_KEEP_AS_TEXT.match, set(cells)))
+        or (_is_label(name) and any(map(_DOTTED_CODE.match, cells)))
         or (points_may_group and any("." in cell for cell in cells))
     ]
     return Dialect(delimiter, names, ends[first - 1] if first else 0, decimal, texts, notes)
+
+
+def _is_label(name: str) -> bool:
+    """In a column of event types or entities, 1.1 and 1.10 differ."""
+    return event_rank(name) > 0 or entity_rank(name) > 0
 
 
 def _records(lines: list[str], delimiter: str) -> tuple[list[Record], list[int]]:
