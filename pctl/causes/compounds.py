@@ -40,6 +40,7 @@ def propose(design: Design, anchored: list[Hypothesis]) -> Iterator[Proposal]:
     study = design.study
     searched = {h.question for h in anchored}
     names = list(dict.fromkeys(name for question in searched for name in question.query.causes))
+    names = [name for name in names if not _is_middle_bin(study.propositions[name])]
     if len(names) < 2:
         return
     partners = [study.propositions[name] for name in names]
@@ -79,6 +80,10 @@ def propose(design: Design, anchored: list[Hypothesis]) -> Iterator[Proposal]:
             yield Proposal(hypothesis, both, (cause, partners[place]))
 
 
+def _is_middle_bin(proposition: Proposition) -> bool:
+    return bool(proposition.bin and 0 < proposition.bin.index < proposition.bin.count - 1)
+
+
 def _interactions(
     design: Design, anchored: list[Hypothesis], partners: list[Proposition]
 ) -> Values:
@@ -114,7 +119,7 @@ def _interactions(
 
 
 def _conjunction(a: Proposition, b: Proposition, negated: bool, order: list[str]) -> Proposition:
-    if not negated and order.index(b.name) < order.index(a.name):
+    if not negated and a.name in order[order.index(b.name) :]:
         a, b = b, a
     formula = show(parse_formula(f"({a.formula}) & {'!' * negated}({b.formula})"))
     planes = a.planes & (~b.planes if negated else b.planes)

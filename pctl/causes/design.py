@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pctl.causes.lags import Bands
 from pctl.causes.series import SHAPES, Flag, Level, Series
+from pctl.causes.thresholds import Threshold, thresholds
 from pctl.data import bits
 from pctl.data.axis import Axis, Indices
 from pctl.errors import PctlError
@@ -74,9 +75,20 @@ class Design:
         return {one.name: number for number, one in reversed(list(enumerate(self.series)))}
 
     @cached_property
+    def thresholds(self) -> list[Threshold]:
+        flags = [(n, self.flags[n]) for n in sorted(self._asked_effects) if self.is_flag(n)]
+        levels = enumerate(self.levels, len(self.flags))
+        return thresholds(flags, [(n, level) for n, level in levels if level.shape == "value"])
+
+    @cached_property
     def effects(self) -> Indices:
+        numbers = self._asked_effects | {threshold.level for threshold in self.thresholds}
+        return np.array(sorted(numbers), np.int64)
+
+    @cached_property
+    def _asked_effects(self) -> set[int]:
         names = {name for query in self.study.queries for name in query.effects}
-        return np.array(sorted(self.index[name] for name in names & self.index.keys()), np.int64)
+        return {self.index[name] for name in names & self.index.keys()}
 
     @cached_property
     def is_rival(self) -> NDArray[np.bool_]:
@@ -181,6 +193,6 @@ def _bands(study: Study, series: int) -> Bands:
         raise PctlError(
             f"{series:,} propositions at {len(bands)} lags each are more than the "
             f"{MOST_COLUMNS:,} that one run can hold fixed at once.",
-            hint="Use fewer columns or fewer distinct windows, or search for a few effects at a time.",
+            hint="Use fewer columns, or fewer distinct windows.",
         )
     return bands

@@ -72,6 +72,10 @@ class Adjustment:
 
     def coefficients(self, terms: list[Term]) -> tuple[Values, Values]:
         """Of several terms at once, with errors that take all steps as alike and independent."""
+        values, covariance = self._joint(terms)
+        return values, np.sqrt(np.abs(covariance.diagonal()))
+
+    def _joint(self, terms: list[Term]) -> tuple[Values, Values]:
         sample = self._sample
         places = [sample.place[term] for term in terms]
         mixes = sample.solve(self._gram, self._rivals, [*places, sample.EFFECT])
@@ -79,7 +83,15 @@ class Adjustment:
         precision = np.linalg.inv(left[:-1, :-1] + np.diag(1e-9 * sample.scale[places] ** 2))
         values = precision @ left[:-1, -1]
         variance = max(left[-1, -1] - values @ left[:-1, -1], 1e-12) / max(self._spare, 1)
-        return values, np.sqrt(np.abs(precision.diagonal()) * variance)
+        return values, precision * variance
+
+    def pull(self, term: Term, own: list[Term], bias: float) -> float:
+        """What a term's z score owes to the effect's own lags summing to up to `bias` too little."""
+        values, covariance = self._joint([term, *own])
+        widths = np.array([0, *(one.end - one.start + 1 for one in own)])
+        missing = np.clip(1 - widths @ values, 0, bias)
+        moved = covariance[0] @ widths / (widths @ covariance @ widths) * missing
+        return float(-moved / np.sqrt(abs(covariance[0, 0])))
 
     def slope(self, of: Term, effect: int) -> Slope:
         term = self._sample.place[of]

@@ -60,6 +60,11 @@ class Hypothesis:
     compound: Series | None = None
     explained_by: tuple[str, ...] = ()
 
+    def subject(self, design: Design) -> int:
+        """The series that it is reported for, which can be a threshold on the effect."""
+        threshold = self.question.threshold
+        return threshold.flag if threshold else int(design.effects[self.effect])
+
     def p_value(self, z: float | None = None) -> float:
         z = self.direct.z if z is None else z
         side = self.raising if z > 0 else 1 - self.raising
@@ -74,6 +79,8 @@ def hypotheses(design: Design, evidence: Evidence, question: Question) -> Iterat
     direct, plain = evidence.direct, evidence.plain
     source = design.source_of[direct.series]
     rows = np.flatnonzero(question.pairs[source, direct.effect])
+    if question.threshold:
+        rows = rows[direct.lowering[rows] == 1]
     direct_window = _windows(evidence, rows, question, is_direct=True)
     plain_window = _windows(evidence, rows, question, is_direct=False)
     pair = source[rows] * len(design.effects) + direct.effect[rows]
@@ -94,8 +101,8 @@ def hypotheses(design: Design, evidence: Evidence, question: Question) -> Iterat
     carriers = _Carriers(design, question)
     for row, one, other, count, is_sampled in zip(
         rows[best].tolist(),
-        _described(design, evidence, rows[best], *(part[best] for part in direct_window)),
-        _described(design, evidence, rows[plainest], *(part[plainest] for part in plain_window)),
+        _described(evidence, question, rows[best], *(part[best] for part in direct_window)),
+        _described(evidence, question, rows[plainest], *(part[plainest] for part in plain_window)),
         tests.tolist(),
         sampled.tolist(),
         strict=True,
@@ -118,7 +125,7 @@ def _windows(
         z = pairs.z(rows, first, last)
     if is_direct:
         z = pairs.given_other_lags(rows, first, last, z, (question.first, question.last))
-    return first, last, z / spread
+    return first, last, z / spread * question.direction
 
 
 def _strongest_of_each(labels: Indices, strength: Values) -> Indices:
@@ -127,8 +134,9 @@ def _strongest_of_each(labels: Indices, strength: Values) -> Indices:
 
 
 def _described(
-    design: Design, evidence: Evidence, rows: Indices, first: Indices, last: Indices, z: Values
+    evidence: Evidence, question: Question, rows: Indices, first: Indices, last: Indices, z: Values
 ) -> Iterator[Window]:
+    design = evidence.design
     value, error = evidence.direct.estimate(rows, first, last)
     series, bands = evidence.direct.series[rows], design.bands
     starts, ends = bands.starts[first], bands.ends[last]
@@ -142,7 +150,7 @@ def _described(
         occurrences = np.maximum(totals[series, 0] * (ends - starts + 1), 1)
         unit = unit * np.where(series < len(design.flags), counted / occurrences, 1)
     value, margin = value * unit, 1.96 * evidence.spread * error * unit
-    masked = evidence.plain.z(rows, first, last) * z < 0
+    masked = evidence.plain.z(rows, first, last) * question.direction * z < 0
     columns = (series, starts, ends, z, value, margin, masked)
     for one, start, end, score, size, half, is_masked in zip(
         *(c.tolist() for c in columns), strict=True
@@ -167,7 +175,7 @@ class _Carriers:
         secondary = {name for name in names if abs(bins[name]) < 0.75 * extreme}
         plain_names = names
         if self._question.is_search:
-            effect = design.series[design.effects[found.effect]].name
+            effect = design.series[found.subject(design)].name
             allowed = [name for name in names if (name, effect) not in design.study.forbidden]
             names = self._raising(found.direct, allowed)
             plain_names = self._raising(found.plain, allowed)

@@ -1,11 +1,12 @@
 """Which pairs of cause and effect each `test` and `find` statement asks about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pctl.causes.design import Design
+from pctl.causes.thresholds import Threshold
 from pctl.logic.study import Query
 
 
@@ -17,6 +18,8 @@ class Question:
     """The bands that its window covers."""
     pairs: NDArray[np.bool_]
     """[source, effect]"""
+    threshold: Threshold | None = None
+    """Set where it asks about a measure on behalf of this threshold on it."""
 
     @classmethod
     def of(cls, query: Query, design: Design) -> "Question":
@@ -31,6 +34,23 @@ class Question:
             pairs &= _written_out(query, design) | ~design.overlaps[np.ix_(leading, design.effects)]
             pairs &= ~forbidden_pairs(design)
         return cls(query, *design.bands.covering(query.start, query.end), pairs)
+
+    def on_measures(self, design: Design) -> list["Question"]:
+        """The same again about the measure behind each effect that is a threshold."""
+        questions = []
+        for threshold in design.thresholds:
+            flag, level = np.searchsorted(design.effects, [threshold.flag, threshold.level])
+            pairs = np.zeros_like(self.pairs)
+            pairs[:, level] = self.pairs[:, flag]
+            pairs[design.source_of[design.overlaps[threshold.level]]] = False
+            if pairs.any():
+                questions.append(replace(self, pairs=pairs, threshold=threshold))
+        return questions
+
+    @property
+    def direction(self) -> int:
+        """1 where raising the effect that is regressed raises the one that was asked about."""
+        return self.threshold.direction if self.threshold else 1
 
     @property
     def is_search(self) -> bool:

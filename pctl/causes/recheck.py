@@ -16,6 +16,7 @@ from pctl.causes.exposure import Exposure
 from pctl.causes.hypotheses import Hypothesis
 from pctl.causes.sample import Sample, Term, choose_rows
 from pctl.causes.series import Flag, Level
+from pctl.causes.short_traces import has_short_traces, in_halves
 from pctl.causes.tails import z_of_t
 from pctl.causes.terms import Terms
 
@@ -24,6 +25,10 @@ HIDDEN_DRIVER = "a driver that is not in the data"
 _SLACK = 0.7
 _CLEAR_Z = 20.0
 _FEWEST_ROWS_KEPT = 0.25
+_AGREES_Z = 1.64
+"""What a threshold has to show by itself, where its measure has the evidence."""
+_PULL_PER_KNOT = 6
+_COMPOUND_Z = 3.0
 
 
 def slack(evidence: Evidence, hypothesis: Hypothesis) -> float:
@@ -45,12 +50,14 @@ class Recheck:
         weakest = max(min(abs(h.direct.z) for h in terms.judged), 1.0)
         share = (_CLEAR_Z / weakest) ** 2
         rows = choose_rows(terms.effect, terms.watched, len(columns), share, exposure, context)
-        self._sample = Sample(terms.effect, columns, rows, context)
+        self._sample = Sample(terms.effect, terms.subject, columns, rows, context)
         self._by_entity = ENTITY in terms.court.released
         length = np.clip(axis.size // 300, 1, 8 * evidence.design.bands.longest)
         self._blocks = (
             axis.entity_at(rows.positions) if self._by_entity else rows.positions // length
         )
+        is_short = context.by_entity and has_short_traces(axis, exposure)
+        self._halves = in_halves(self._sample, axis) if is_short else None
 
     def run(self, cutoff: float) -> None:
         """Compounds come first. One with a p-value below `cutoff` is then a rival of the others."""
@@ -70,38 +77,76 @@ class Recheck:
     def _judge(self, hypothesis: Hypothesis, rivals: list[Term]) -> None:
         sample, terms, window = self._sample, self._terms, hypothesis.direct
         term, reported = terms.judged[hypothesis], terms.reported[hypothesis]
-        adjustment = Adjustment(sample, rivals, self._observed(term, rivals), self._blocks)
+        keep = self._observed(term, rivals)
+        adjustment = Adjustment(sample, rivals, keep, self._blocks)
         slope = size = adjustment.slope(term, sample.EFFECT)
         allowed, z = abs(window.z) + slack(self._evidence, hypothesis), slope.z
-        if isinstance(terms.effect, Flag) and not (hypothesis.compound or np.isnan(slope.value)):
+        if hypothesis.compound:
+            z = z if self._shows_in_measure(adjustment, term) else 0.0
+        elif isinstance(terms.effect, Flag) and not np.isnan(slope.value):
             sharpen = abs(window.z) < allowed and abs(window.z) < 6
             z = adjustment.event_z(term, sharpen) / slope.bunching**0.5
             z = z_of_t(z, slope.freedom) if self._by_entity or slope.bunching > 2 else z
+        # `sign` is that of the reported relation, and `lean` that of the term on the effect.
         sign = float(np.sign(window.z))
         lean = sign if reported == term else sign * np.sign(sample.product(term, reported))
-        z = min(np.nan_to_num(z * lean), allowed)
+        lean *= hypothesis.question.direction
+        z = min(np.nan_to_num(z * lean) - self._owed_to_drift(adjustment, term, lean), allowed)
         if isinstance(terms.effect, Level) or reported != term:
             size = adjustment.slope(reported, sample.RAW)
-            z = z if size.value * sign > 0 else 0.0
+            z = z if size.z * sign > (_AGREES_Z if hypothesis.question.threshold else 0) else 0.0
             z = min(z, abs(size.z)) if hypothesis.is_secondary else z
         elif echoes := self._echoes(adjustment, term):
             size = adjustment.without(echoes).slope(term, sample.RAW)
+        if self._halves and z > 0:
+            halved = Adjustment(self._halves, rivals, keep, self._blocks)
+            # The bias of persistent series less than doubles, so the test allows for twice as much.
+            z *= np.clip(1 - 2 * (halved.slope(term, sample.EFFECT).value / slope.value - 1), 0, 1)
+            bias = halved.slope(reported, sample.RAW).value - size.value
+            size = replace(
+                size, value=size.value - np.clip(bias / size.value, -1, 0.5) * size.value
+            )
         if window.is_masked and not self._can_be_masked(reported, size.value):
             z = 0.0
         if z > 0:
-            is_named = window.cause in hypothesis.question.query.named
-            z = min(z, self._total_z(adjustment, term, lean))
-            for left, reason in (
-                (self._beyond_drivers(adjustment, term, lean), HIDDEN_DRIVER),
-                (z * self._beyond_bursts(adjustment, term), SHARED_BURSTS),
-                (
-                    np.inf if is_named else self._beyond_swing(adjustment, term, lean),
-                    terms.swing and terms.swing[0].series.name,
-                ),
-            ):
-                if left < z:
-                    z, hypothesis.explained_by = left, (reason,)
-        hypothesis.direct = replace(window, z=float(max(z, 0) * sign), estimate=size.estimate(z))
+            z = self._after_vetoes(hypothesis, adjustment, z, lean)
+        hypothesis.direct = replace(
+            window, z=float(z * sign) if z > 0 else 0.0, estimate=size.estimate(float(z))
+        )
+
+    def _after_vetoes(
+        self, hypothesis: Hypothesis, adjustment: Adjustment, z: float, lean: float
+    ) -> float:
+        terms, term = self._terms, self._terms.judged[hypothesis]
+        z = min(z, self._total_z(adjustment, term, lean))
+        vetoes = {
+            HIDDEN_DRIVER: self._beyond_drivers(adjustment, term, lean),
+            SHARED_BURSTS: z * self._beyond_bursts(adjustment, term),
+        }
+        if terms.swing and hypothesis.direct.cause not in hypothesis.question.query.named:
+            vetoes[terms.swing[0].series.name] = self._beyond_swing(adjustment, term, lean)
+        for reason, left in vetoes.items():
+            if left < z:
+                z, hypothesis.explained_by = left, (reason,)
+        return z
+
+    def _shows_in_measure(self, adjustment: Adjustment, term: Term) -> bool:
+        """Causes that only add up in a number seem to need each other to pass a threshold on it."""
+        if self._terms.measure is None:
+            return True
+        measure, direction = self._terms.measure
+        return direction * adjustment.slope(term, self._sample.place[measure]).z > _COMPOUND_Z
+
+    def _owed_to_drift(self, adjustment: Adjustment, term: Term, lean: float) -> float:
+        """Fitting a drift makes a random walk seem to return to it, and any slow series can then
+        take the credit for the pull that is not there."""
+        terms, moments = self._terms, self._terms.court.regression.moments
+        knots = len(terms.court.regression.context.knots)
+        own = [t for t in terms.own_past if t.series is terms.effect and t in adjustment.rivals]
+        if not (knots and own) or moments.memory[moments.design.index[terms.effect.name]] < 0.9:
+            return 0.0
+        pull = adjustment.without(own).pull(term, own, _PULL_PER_KNOT * knots / moments.steps)
+        return max(0.0, lean * pull)
 
     def _observed(self, term: Term, rivals: list[Term]) -> NDArray[np.bool_]:
         """The rows on which the cause is seen, and each rival whose gaps it could stand in for."""
@@ -165,8 +210,6 @@ class Recheck:
         the day does not.
         """
         swing = self._terms.swing
-        if not swing:
-            return np.inf
         (alone,), _ = adjustment.coefficients([term])
         values, errors = adjustment.coefficients([term, *swing])
         if np.abs(values[1:] / errors[1:]).max() < 3:

@@ -1,5 +1,6 @@
 """One effect and a few terms, step by step, with the context taken out."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,19 +33,21 @@ class Term:
 
 
 class Sample:
-    """Row 0 of `columns` is a constant, row 1 the effect as it is tested, row 2 the effect in its
-    own units, and the terms follow."""
+    """Row 0 of `columns` is a constant, row 1 the effect as it is tested, row 2 the effect as it
+    is reported, and the terms follow."""
 
     CONSTANT, EFFECT, RAW = 0, 1, 2
 
-    def __init__(self, effect: Series, terms: list[Term], rows: Rows, context: Context) -> None:
+    def __init__(
+        self, effect: Series, subject: Series, terms: list[Term], rows: Rows, context: Context
+    ) -> None:
         self.rows, self.weights = rows, rows.weights
         self.place = {term: place for place, term in enumerate(terms, 3)}
         columns = np.empty((3 + len(terms), len(rows.positions)))
-        self.outcome = effect.take(rows.positions)
-        columns[self.EFFECT] = self.outcome
+        columns[self.EFFECT] = self.outcome = effect.take(rows.positions)
+        is_level = isinstance(subject, Level)
         columns[self.RAW] = (
-            effect.raw[rows.positions] if isinstance(effect, Level) else self.outcome
+            subject.raw[rows.positions] if is_level else subject.take(rows.positions)
         )
         totals: dict[Level, Values] = {}
         for term, place in self.place.items():
@@ -66,6 +69,11 @@ class Sample:
         columns[self.CONSTANT] = 1
         self.columns, self.context_size = columns, np.count_nonzero(products.diagonal())
         self.gram = _gram(columns, self.weights)
+
+    def with_columns(self, columns: Values) -> "Sample":
+        other = copy(self)
+        other.columns, other.gram = columns, _gram(columns, self.weights)
+        return other
 
     def at(self, words: bits.Words) -> NDArray[np.bool_]:
         return bits.at(words, self.rows.positions)

@@ -41,9 +41,11 @@ def search(study: Study, *, progress: Progress = quiet, mapper: Mapper = map) ->
     exposure, evidence = Exposure.of(design), None
     if pairs and exposure.steps >= _FEWEST_STEPS:
         mapper = threaded_map if mapper is map else mapper
-        evidence = _evidence(design, exposure, questions, mapper, progress)
-        listed = [h for question in questions for h in hypotheses(design, evidence, question)]
-        outcome = hold_trial(evidence, exposure, listed, pairs, progress)
+        asked = questions + [again for one in questions for again in one.on_measures(design)]
+        evidence = _evidence(design, exposure, asked, mapper, progress)
+        listed = [h for question in asked for h in hypotheses(design, evidence, question)]
+        tested = sum(int(question.pairs.sum()) for question in asked)
+        outcome = hold_trial(evidence, exposure, listed, tested, progress)
         compounds = outcome.compounds
         for effect, claim in claims(design, evidence, outcome):
             by_effect[effect].append(claim)

@@ -10,6 +10,7 @@ from pctl.causes.hypotheses import Hypothesis
 from pctl.causes.lags import Bands
 from pctl.causes.sample import Term
 from pctl.causes.series import Flag, Level, Series
+from pctl.data import bits
 from pctl.logic.study import horizon
 
 
@@ -33,6 +34,15 @@ class Terms:
         self.court = evidence.courts[candidates[0].court]
         self._design = design = self.court.regression.design
         self._effect = int(design.effects[candidates[0].effect])
+        self.subject = design.series[candidates[0].subject(design)]
+        self.measure = next(
+            (
+                (Term(design.series[threshold.level], 0, 0), threshold.direction)
+                for threshold in design.thresholds
+                if threshold.flag == self._effect and any(h.compound for h in candidates)
+            ),
+            None,
+        )
         self._lags = Bands.up_to(design.bands.longest, 8).lags()
         self.own_past = self._own_past()
         self._owners = dict(self.own_past)
@@ -46,6 +56,7 @@ class Terms:
         self.reported = {h: self._reported(h) for h in candidates}
         self.watched = [Term(design.series[r.series], r.start, r.end) for r in rivals]
         self.watched += self.judged.values()
+        self.coinciding = {h: self._coinciding(h) for h in candidates}
 
     @property
     def effect(self) -> Series:
@@ -54,15 +65,15 @@ class Terms:
     def all(self) -> list[Term]:
         flanks = [flank for term in self.judged.values() for flank in self.flanks(term)]
         named = [*self.judged.values(), *self.reported.values()]
-        return list(
-            dict.fromkeys(
-                [*self._owners, *self.drivers_past, *self.drivers_now, *self.swing, *named, *flanks]
-            )
-        )
+        named += [term for terms in self.coinciding.values() for term in terms]
+        named += self.measure[:1] if self.measure else ()
+        held = [*self._owners, *self.drivers_past, *self.drivers_now, *self.swing]
+        return list(dict.fromkeys([*held, *named, *flanks]))
 
     def rivals_of(self, hypothesis: Hypothesis) -> list[Term]:
         owners = {o for o in set(self._owners.values()) if self._is_rival(o, hypothesis)}
-        return [term for term, owner in self._owners.items() if owner in owners] + self.drivers_past
+        terms = [term for term, owner in self._owners.items() if owner in owners]
+        return terms + self.drivers_past + self.coinciding[hypothesis]
 
     def flanks(self, term: Term) -> list[Term]:
         """A flag just before the longest lag, and just after the effect, if its window is wide."""
@@ -81,6 +92,23 @@ class Terms:
         angles = 2 * np.pi * cycle.phases(axis, axis.steps_at(np.arange(axis.size)))
         waves = [wave(turns * angles) for turns in (1, 2) for wave in (np.sin, np.cos)]
         return [Term(Level(cycle.name, (), wave, axis.inside, 0, 1), 0, 0) for wave in waves]
+
+    def _coinciding(self, hypothesis: Hypothesis) -> list[Term]:
+        """The occurrences of a preventive, or of a compound's anchor, that came with the effect.
+
+        An effect that has just happened may be done with. Whatever tells that it has would seem
+        to prevent it, and its absence to be a condition for it.
+        """
+        window, effect = hypothesis.direct, self.effect
+        cause = self._design.series[window.series]
+        if not (hypothesis.compound or window.z < 0) or not self._design.is_rival[self._effect]:
+            return []
+        if not (isinstance(cause, Flag) and isinstance(effect, Flag)):
+            return []
+        both = replace(cause, words=cause.words & effect.words)
+        share = bits.count(both.words) / bits.count(cause.words)
+        by_chance = bits.count(effect.words) / bits.count(effect.known)
+        return [Term(both, window.start, window.end)] if share > 2 * by_chance else []
 
     def _judged(self, hypothesis: Hypothesis) -> Term:
         window = hypothesis.direct

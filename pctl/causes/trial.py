@@ -47,7 +47,7 @@ def hold_trial(
     candidates += [
         h
         for h, passes in zip(hypotheses, passing, strict=True)
-        if not passes and not h.question.is_search
+        if not (passes or h.question.is_search or h.question.threshold)
     ]
     anchored = anchors(design, candidates)
     proposals = list(propose(design, anchored))
@@ -55,7 +55,7 @@ def hold_trial(
     rivals = _rivals(design, evidence)
     dockets = defaultdict(list)
     for hypothesis in [*candidates, *(proposal.hypothesis for proposal in proposals)]:
-        dockets[hypothesis.effect, hypothesis.court].append(hypothesis)
+        dockets[hypothesis.effect, hypothesis.court, hypothesis.subject(design)].append(hypothesis)
     parts = defaultdict(list)
     for proposal in proposals:
         window = proposal.hypothesis.direct
@@ -64,7 +64,7 @@ def hold_trial(
             parts[proposal.hypothesis.effect].append(Rival(series, window.start, window.end, 0.0))
     cutoff = LEVEL * max(1, passing.sum() / 3) / count
     is_large = design.axis.size * len(design.effects) > _LARGE
-    for done, ((effect, _), docket) in enumerate(dockets.items()):
+    for done, ((effect, *_), docket) in enumerate(dockets.items()):
         progress("Testing findings", done, len(dockets))
         against = rivals.get(effect, []) + parts[effect]
         if is_large and not parts[effect]:

@@ -10,7 +10,7 @@ from pctl.causes.design import Design
 from pctl.causes.evidence import Evidence
 from pctl.causes.explained_by import Accounts
 from pctl.causes.findings import Verdict
-from pctl.causes.hypotheses import Hypothesis
+from pctl.causes.hypotheses import Hypothesis, Window
 from pctl.causes.relations import Claim
 from pctl.causes.tails import LEVEL, q_values
 from pctl.causes.trial import Outcome
@@ -23,25 +23,38 @@ def claims(design: Design, evidence: Evidence, outcome: Outcome) -> Iterator[tup
     q = q_values(p, outcome.count)
     plain_p = np.array([h.plain_p_value for h in hypotheses])
     plain_q = q_values(plain_p, outcome.count)
-    names: dict[int, dict[int, str]] = defaultdict(dict)
-    for effect, rivals in outcome.rivals.items():
-        for rival in reversed(rivals):
-            names[effect][rival.series] = design.source_name(design.series[rival.series].name)
+    superseded = _superseded(design, hypotheses, q < LEVEL)
+    found: dict[int, list[Window]] = defaultdict(list)
     for index in np.argsort(-p):
-        if q[index] < LEVEL and not hypotheses[index].compound:
-            window = hypotheses[index].direct
-            names[hypotheses[index].effect].pop(window.series, None)
-            names[hypotheses[index].effect][window.series] = window.cause
+        h = hypotheses[index]
+        if q[index] < LEVEL and not h.compound and h not in superseded:
+            found[h.subject(design)].append(h.direct)
+
+    @cache
+    def names(effect: int, subject: int) -> dict[int, str]:
+        """What to call each series that bears on an effect. The strongest come last."""
+        rivals = [rival.series for rival in reversed(outcome.rivals.get(effect, []))]
+        named = {series: design.source_name(design.series[series].name) for series in rivals}
+        for window in found[subject]:
+            named.pop(window.series, None)
+            named[window.series] = window.cause
+        return named
 
     @cache
     def accounts(court: int, effect: int) -> Accounts:
-        return Accounts(evidence.courts[court].regression, effect, names[effect])
+        named = names(effect, int(design.effects[effect]))
+        return Accounts(evidence.courts[court].regression, effect, named)
 
-    def called(others: list[int], effect: int) -> tuple[str, ...]:
-        sources = {design.source_of[series]: name for series, name in names[effect].items()}
+    def called(others: list[int], h: Hypothesis) -> tuple[str, ...]:
+        if not others:
+            return ()
+        named = names(h.effect, h.subject(design))
+        sources = {design.source_of[series]: name for series, name in named.items()}
         return tuple(sources.get(design.source_of[s], design.series[s].name) for s in others)
 
     for index, h in enumerate(hypotheses):
+        if h in superseded:
+            continue
         query, is_found = h.question.query, q[index] < LEVEL
         beyond_chance = (plain_q if h.question.is_search else plain_p)[index] < LEVEL
         if h.question.is_search and not (
@@ -53,11 +66,11 @@ def claims(design: Design, evidence: Evidence, outcome: Outcome) -> Iterator[tup
         finding, explained_by = None, ()
         pair = (h.direct.series, h.effect)
         if is_found:
-            explained_by = () if h.compound else called(evidence.tied.get(pair, []), h.effect)
+            explained_by = () if h.compound else called(evidence.tied.get(pair, []), h)
             finding = Verdict.TIED if explained_by else Verdict.SIGNIFICANT
             finding = finding if h.direct.z > 0 else Verdict.PREVENTIVE
         elif beyond_chance:
-            explained_by = h.explained_by or called(evidence.beaten_by.get(pair, []), h.effect)
+            explained_by = h.explained_by or called(evidence.beaten_by.get(pair, []), h)
             explained_by = explained_by or (
                 accounts(h.court, h.effect).of(h.plain) if _shrank(h) else ()
             )
@@ -66,12 +79,33 @@ def claims(design: Design, evidence: Evidence, outcome: Outcome) -> Iterator[tup
             (window.start, window.end) if h.question.is_search else (query.start, query.end)
         )
         yield (
-            design.series[design.effects[h.effect]].name,
+            design.series[h.subject(design)].name,
             Claim(
                 window.cause, start, end, query.kind, window.estimate,
                 float(p[index]), float(q[index]), finding, bool(beyond_chance), explained_by,
             ),
         )  # fmt: skip
+
+
+def _superseded(design: Design, hypotheses: list[Hypothesis], found: np.ndarray) -> set[Hypothesis]:
+    """A measure speaks for a threshold on it only with a finding that the threshold lacks."""
+    if not design.thresholds:
+        return set()
+
+    def pair(h: Hypothesis) -> tuple[int, int, int, bool]:
+        source = int(design.source_of[h.direct.series])
+        return id(h.question.query), source, h.subject(design), bool(h.compound)
+
+    findings = [h for h, is_found in zip(hypotheses, found, strict=True) if is_found]
+    own = {pair(h) for h in findings if not h.question.threshold}
+    lent = {h for h in findings if h.question.threshold and pair(h) not in own}
+    taken = {(pair(h), h.question.is_search or h.direct.cause) for h in lent}
+    return {
+        h
+        for h in hypotheses
+        if h not in lent
+        and (h.question.threshold or (pair(h), h.question.is_search or h.direct.cause) in taken)
+    }
 
 
 def _same_window(h: Hypothesis) -> bool:

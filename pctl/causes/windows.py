@@ -80,7 +80,8 @@ class Pairs:
     ) -> tuple[Indices, Indices, Values]:
         """For each row, the first and last band of its likeliest window in a range, and its z.
 
-        A window in which `signs` points the other way counts for half.
+        A window in which `signs` points the other way counts for half, or for nothing where
+        lowering windows count for less.
         """
         firsts, lasts = windows_within(first, last)
         chosen = np.zeros(len(rows), np.int64)
@@ -92,7 +93,8 @@ class Pairs:
             # Of windows that fit alike, because a lag adds nothing, the narrowest is the one meant.
             fit *= 1 - 1e-3 * (lasts - firsts) / (last - first + 1)
             if signs:
-                fit[fit * signs._scores(at, firsts, lasts) < 0] /= 4
+                is_masked = fit * signs._scores(at, firsts, lasts) < 0
+                fit = np.where(is_masked, fit * (self.lowering[at] == 1) / 4, fit)
             chosen[low : low + stride] = np.abs(fit).argmax(axis=1)
         return firsts[chosen], lasts[chosen], self.z(rows, firsts[chosen], lasts[chosen])
 
