@@ -43,7 +43,7 @@ def logistic(rng: Generator, steps: int = 1000, coupling: float = 0.1) -> pd.Dat
     states = [rng.uniform(0.2, 0.6, 2)]
     for _ in range(steps + 99):
         x, y = states[-1]
-        states.append((3.8 * x * (1 - x), y * (3.5 - 3.5 * y - coupling * x)))
+        states.append(np.array([3.8 * x * (1 - x), y * (3.5 - 3.5 * y - coupling * x)]))
     return pd.DataFrame(states[100:], columns=["x", "y"])
 
 
@@ -87,6 +87,34 @@ def common_cause(rng: Generator) -> pd.DataFrame:
     z = noise(rng, 1000, memory=0.5, skewed=True)
     x, y = noise(rng, 2, 1000, skewed=True)
     return pd.DataFrame({"x": x + np.roll(z, 1), "y": y + np.roll(z, 3), "z": z})
+
+
+def two_alarms(rng: Generator) -> pd.DataFrame:
+    """Both go off when a recorded driver is high, one sooner than the other."""
+    z = noise(rng, 2000, memory=0.5)
+    x, y = (z + 0.5 * rng.normal(size=(2, 2000)) > 1).astype(int)
+    return pd.DataFrame({"x": np.roll(x, 1), "y": np.roll(y, 3), "z": z})
+
+
+def u_shaped_driver(rng: Generator) -> pd.DataFrame:
+    z = noise(rng, 1000, memory=0.5)
+    x, y = z**2 + noise(rng, 2, 1000, skewed=True)
+    return pd.DataFrame({"x": np.roll(x, 1), "y": np.roll(y, 3), "z": z})
+
+
+def chain(rng: Generator) -> pd.DataFrame:
+    """x reaches y only through z."""
+    x = noise(rng, 1000, memory=0.8, skewed=True)
+    z = np.roll(x, 1) + rng.normal(size=1000)
+    return pd.DataFrame({"x": x, "y": np.roll(z, 1) + rng.normal(size=1000), "z": z})
+
+
+def shared_shocks(rng: Generator) -> pd.DataFrame:
+    """A hidden shock reaches both in the same step, and fades at different rates."""
+    x, y, shock = noise(rng, 3, 800, skewed=True)
+    return pd.DataFrame(
+        {"x": lfilter([1], [1, -0.8], x + shock), "y": lfilter([1], [1, -0.5], y + shock)}
+    )
 
 
 def rare_events(rng: Generator) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """How often each cross-check agrees on systems with known links, and how long it takes.
 
-python -m benchmarks.crosschecks [--trials N]    # the rates
-python -m benchmarks crosschecks                 # the times
+python -m benchmarks.crosschecks [--trials N] [--seed N]    # the rates
+python -m benchmarks crosschecks                            # the times
 """
 
 import argparse
@@ -26,7 +26,8 @@ METHODS = (
 LINKED = (systems.linear, systems.skewed, systems.squared, systems.logistic, systems.short_panel)
 UNLINKED = (
     *(systems.autocorrelated, systems.random_walks, systems.panel, systems.daily_cycle),
-    *(systems.drift, systems.common_cause, systems.rare_events),
+    *(systems.drift, systems.common_cause, systems.two_alarms, systems.u_shaped_driver),
+    *(systems.chain, systems.shared_shocks, systems.rare_events),
 )
 BEIJING_RULES = """
 time datetime(year, month, day, hour)
@@ -44,40 +45,43 @@ def analysis_of(frame: pd.DataFrame, *pairs: str, window: str = "1,2") -> "pctl.
         name: name if frame[name].nunique() == 2 else f"{name} > mean({name})"
         for name in "".join(pairs)
     }
-    lines += [f"test {sides[cause]} ~>[{window}] {sides[effect]}" for cause, effect in pairs]
+    lines += [f"test {sides[pair[0]]} ~>[{window}] {sides[pair[1]]}" for pair in pairs]
     return pctl.run("\n".join(lines), frame)
 
 
 def outcomes(
-    system: System, pair: str, methods: Sequence[str], trials: int, window: str = "1,2"
+    system: System, pair: str, methods: Sequence[str], seeds: range, window: str = "1,2"
 ) -> dict[str, Counter[str]]:
     """How often each method gives each outcome, with one hypothesis in each trial."""
     counts: dict[str, Counter[str]] = {method: Counter() for method in methods}
-    for seed in range(trials):
+    for seed in seeds:
         analysis = analysis_of(system(np.random.default_rng(seed)), pair, window=window)
         for row in analysis.crosscheck(methods, all=True).itertuples():
             counts[row.method][row.outcome] += 1
     return counts
 
 
-def plain_pcmci_plus(system: System, trials: int, *, demean: bool) -> Counter[str]:
-    """How often tigramite by itself, on the pooled sites, reports x -> y and z -> y at lag 1."""
+def plain_pcmci_plus(system: System, seeds: range, *, demean: bool) -> Counter[str]:
+    """How often tigramite by itself, on the pooled sites, reports each link at lag 1."""
     from tigramite.data_processing import DataFrame
     from tigramite.independence_tests.parcorr import ParCorr
     from tigramite.pcmci import PCMCI
 
     counts: Counter[str] = Counter()
-    for seed in range(trials):
+    for seed in seeds:
         frame = system(np.random.default_rng(seed))
         series = frame[["x", "y", "z"]].to_numpy().reshape(frame["site"].nunique(), -1, 3)
         series = series - demean * series.mean(axis=1, keepdims=True)
         search = PCMCI(DataFrame(series, analysis_mode="multiple"), ParCorr())
         graph = search.run_pcmciplus(tau_max=1, pc_alpha=0.05)["graph"]
-        counts.update(pair for pair, i in (("xy", 0), ("zy", 2)) if graph[i, 1, 1] == "-->")
+        cells = {"xy": graph[0, 1, 1], "yx": graph[1, 0, 1], "zy": graph[2, 1, 1]}
+        counts.update(pair for pair, cell in cells.items() if cell == "-->")
     return counts
 
 
-def print_rates(trials: int) -> None:
+def print_rates(seeds: range) -> None:
+    trials = len(seeds)
+
     def cell(count: Counter[str]) -> str:
         if count["untestable"] == trials:
             return "-"
@@ -94,14 +98,14 @@ def print_rates(trials: int) -> None:
     plan += [(system, "yx", "reverse") for system in LINKED]
     plan += [(system, "xy", "no link") for system in UNLINKED]
     for system, pair, asked in plan:
-        row(system.__name__, asked, *map(cell, outcomes(system, pair, METHODS, trials).values()))
+        row(system.__name__, asked, *map(cell, outcomes(system, pair, METHODS, seeds).values()))
     print()
     row("System", "Asked", "pooled PCMCI+", "demeaned PCMCI+", "pcmci-plus", "spatial")
     row(*["---"] * 6)
     for system in (systems.sites, systems.moving_field):
-        plain = [plain_pcmci_plus(system, trials, demean=demean) for demean in (False, True)]
-        for pair, asked in (("xy", "true link"), ("zy", "no link")):
-            ours = outcomes(system, pair, ("pcmci-plus", "spatial"), trials, "1,1").values()
+        plain = [plain_pcmci_plus(system, seeds, demean=demean) for demean in (False, True)]
+        for pair, asked in (("xy", "true link"), ("yx", "reverse"), ("zy", "no link")):
+            ours = outcomes(system, pair, ("pcmci-plus", "spatial"), seeds, "1,1").values()
             row(
                 system.__name__,
                 asked,
@@ -161,11 +165,14 @@ def _unrestricted_pcmci(analysis: "pctl.Analysis", columns: list[str], lags: int
     timeline = timeline_of(sources.dataset, scaled(MOST_ROWS, least=500))
     table = np.column_stack([sources.read(Source(c, (c,)), timeline.positions) for c in columns])
     parts = np.split(np.nan_to_num(table, nan=-1e9), np.cumsum(timeline.lengths)[:-1])
-    frame = DataFrame(dict(enumerate(parts)), analysis_mode="multiple", missing_flag=-1e9)
+    mode = "multiple" if len(parts) > 1 else "single"
+    frame = DataFrame(dict(enumerate(parts)), analysis_mode=mode, missing_flag=-1e9)
     PCMCI(frame, ParCorr()).run_pcmci(tau_min=1, tau_max=lags, pc_alpha=0.05)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="The rates at which cross-checks agree.")
-    parser.add_argument("--trials", type=int, default=200)
-    print_rates(parser.parse_args().trials)
+    parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0, help="of the first trial")
+    given = parser.parse_args()
+    print_rates(range(given.seed, given.seed + given.trials))

@@ -1,5 +1,6 @@
 """`Analysis.crosscheck`: second opinions on a stored run."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -36,14 +37,16 @@ def crosscheck(
     """One row for each relation of `causes(all)` and each method. The rows are stored too.
 
     With `all_pairs`, the rows are instead the links between columns that a method finds and pctl
-    did not, and nothing is stored. `data` is the run's own data, where that has moved or was a
-    DataFrame. A method that is not installed is `untestable`, unless none of them is.
+    did not, then a row for each reason why pairs were untestable, and nothing is stored. `data` is
+    the run's own data, where that has moved or was a DataFrame.
+
+    A method that is not installed is `untestable`, unless none of those named is.
     """
     # Loading a run must not cost the import of SciPy.
     from pctl.crosscheck.independence import TESTS
     from pctl.crosscheck.preparation import Preparation
     from pctl.crosscheck.protocol import Settings
-    from pctl.crosscheck.runner import Answer, answer_all
+    from pctl.crosscheck.runner import Answer, answer_all, of_finding
     from pctl.crosscheck.sources import Question, Sources, every_pair, questions_for
 
     if independence not in TESTS:
@@ -72,21 +75,27 @@ def crosscheck(
             and each.cause.variables + each.effect.variables not in known
         ]
         rows.sort(key=lambda row: row[-1].p_value)
-        reason = [
-            ("*", "*", 1, longest, None, n, Answer("untestable", why))
-            for n, why in unavailable.items()
-        ]
-        return _frame(rows + reason)
+        gaps = list(unavailable.items())
+        for name in ready:
+            reasons = Counter(a.detail for a in answers[name].values() if a.outcome == "untestable")
+            gaps += [
+                (name, f"{count:,} of {len(questions):,} pairs: {reason}")
+                for reason, count in reasons.most_common()
+            ]
+        rows += [("*", "*", 1, longest, None, n, Answer("untestable", why)) for n, why in gaps]
+        return _frame(rows)
 
-    def answer(name: str, question: Question | str) -> Answer:
+    def answer(name: str, question: Question | str, relation: Any) -> Answer:
         if name in unavailable:
             return Answer("untestable", unavailable[name])
-        return (
-            Answer("untestable", question) if isinstance(question, str) else answers[name][question]
-        )
+        if isinstance(question, str):
+            return Answer("untestable", question)
+        if relation.verdict in FOUND:
+            return of_finding(answers[name][question], relation, preparation.share)
+        return answers[name][question]
 
     frame = _frame(
-        (r.cause, r.effect, r.window_start, r.window_end, r.id, name, answer(name, question))
+        (r.cause, r.effect, r.window_start, r.window_end, r.id, name, answer(name, question, r))
         for r, question in zip(chosen, asked, strict=True)
         for name in names
     )
@@ -114,9 +123,10 @@ def _methods(
                 ready[name] = registry.load(name)
         except PctlError as error:
             unavailable[name] = str(error).replace("\n", " ")
+    if not ready and not wanted:
+        return _methods([registry.WITHOUT_EXTRAS, *names])
     if not ready:
-        hint = None if wanted else "The methods transfer-entropy and ccc need no extra."
-        raise PctlError("\n".join(unavailable.values()), hint=hint)
+        raise PctlError("\n".join(unavailable.values()))
     return names, ready, unavailable
 
 

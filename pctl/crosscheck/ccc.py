@@ -5,7 +5,14 @@ import numpy as np
 from pctl.crosscheck import surrogates
 from pctl.crosscheck.compression import complexity
 from pctl.crosscheck.protocol import Case, Evidence, Method, Untestable
-from pctl.crosscheck.regression import bends, cautious_p_value, curved_past, over_window, residuals
+from pctl.crosscheck.regression import (
+    bends,
+    cautious_p_value,
+    curved_terms,
+    lost_by_sampling,
+    over_window,
+    residuals,
+)
 
 _MOST_ROWS = 3_000
 _FEWEST_ROWS = 200
@@ -20,7 +27,7 @@ def compression_causality(case: Case) -> Evidence:
         raise Untestable(f"compression needs {_FEWEST_ROWS} complete steps, not {len(table.rows)}")
     case.require_variation(table.rows)
     # The measure itself is nearly symmetric. Its direction comes from removing the effect's past.
-    held = np.column_stack([table.held, bends(table.held), curved_past(case, table)])
+    held = np.column_stack([table.held, bends(table.held), curved_terms(case, table)])
     left = residuals(np.column_stack([table.effect, table.cause]), held)
     if left[:, 0].var() < 1e-9 * table.effect.var():
         return Evidence(0.0, 1.0, "the effect follows exactly from the held terms")
@@ -49,7 +56,7 @@ def compression_causality(case: Case) -> Evidence:
         f"CCC = {values[best]:.4f} at lag {case.cause.lags[best]}, against {rotated.mean():.4f} "
         f"for {len(shifts)} surrogates, {len(effect):,} rows"
     )
-    return Evidence(values[best], p_value, detail)
+    return Evidence(values[best], p_value, detail, lost_by_sampling(case, len(effect)))
 
 
 method = Method(compression_causality)

@@ -1,11 +1,13 @@
 """Convergent cross mapping (Sugihara et al., 2012): the effect's history recalls its cause."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtr
 
 from pctl.crosscheck import surrogates
 from pctl.crosscheck.protocol import Case, Evidence, Method, Untestable
-from pctl.crosscheck.regression import residuals
+from pctl.crosscheck.regression import PLAIN, cautious_p_value, residuals
 from pctl.crosscheck.timeline import Floats
 
 _MOST_ROWS = 2_000
@@ -17,10 +19,26 @@ _FEWEST_VALUES = 9
 
 
 def cross_map(case: Case) -> Evidence:
-    """Learn the map on the first half of the rows, and score it on the second."""
     history, causes = _states_and_targets(case)
+    size, deterministic = _embedding(*(half[:_DIMENSION_ROWS] for half in np.split(history, 2)))
+    evidence = _mapped(case, history, causes, size)
+    if deterministic:
+        return evidence
+    # In noise the map misses most links and takes indirect ones for direct, so it may confirm a
+    # regression but not overrule it.
+    linear = cautious_p_value(case, case.table)
+    reason = "a regression sees a link, and cross mapping cannot deny one in an effect this noisy"
+    return replace(
+        evidence,
+        p_value=max(evidence.p_value, linear),
+        detail=f"{evidence.detail}; the effect is noisy, and a regression gives p = {linear:.2g}",
+        blind=reason if linear < PLAIN else "",
+    )
+
+
+def _mapped(case: Case, history: Floats, causes: Floats, size: int) -> Evidence:
+    """Learn the map on the first half of the rows, and score it on the second."""
     lags, half = case.cause.lags, len(history) // 2
-    size = _dimension(history[:half][:_DIMENSION_ROWS], history[half:][:_DIMENSION_ROWS])
     library, states = history[:half, :size], history[half:, :size]
 
     def recalled(target: Floats) -> tuple[Floats, Floats]:
@@ -56,12 +74,10 @@ def cross_map(case: Case) -> Evidence:
 
 def _states_and_targets(case: Case) -> tuple[Floats, Floats]:
     """The effect from lag 0 back, and the cause at its lags and then ahead, in two equal halves."""
-    for side in (case.cause, case.effect):
-        if side.distinct < _FEWEST_VALUES:
-            raise Untestable(
-                f"{side.name} takes only {side.distinct} values, and cross mapping needs "
-                "continuous series to rebuild a state space"
-            )
+    if min(case.cause.distinct, case.effect.distinct) < _FEWEST_VALUES:
+        raise Untestable(
+            f"cross mapping needs continuous series, and one side has under {_FEWEST_VALUES} values"
+        )
     history = [(case.effect, lag) for lag in range(max(_DIMENSIONS) + 1)]
     targets = [(case.cause, lag) for lag in (*case.cause.lags, *(-step for step in _AHEAD))]
     others = [(other, lag) for other in case.others for lag in other.lags]
@@ -75,12 +91,17 @@ def _states_and_targets(case: Case) -> tuple[Floats, Floats]:
     return states, residuals(causes, held)
 
 
-def _dimension(library: Floats, scored: Floats) -> int:
-    """The fewest past values that forecast the effect about as well as any number does."""
+def _embedding(library: Floats, scored: Floats) -> tuple[int, bool]:
+    """The fewest past values that forecast the effect about as well as any number does.
+
+    Also whether that forecast clearly beats a linear one, the mark of deterministic dynamics.
+    """
     pasts = (slice(1, 1 + size) for size in _DIMENSIONS)
     guesses = (_simplex(library[:, past], scored[:, past], library[:, 0]) for past in pasts)
     skills = np.array([_skill(guess, scored[:, 0]) for guess in guesses])
-    return _DIMENSIONS[int(np.argmax(skills >= skills.max() - 0.02))]
+    linear = residuals(scored[:, 0], scored[:, 1:]).var() / (scored[:, 0].var() or 1.0)
+    size = _DIMENSIONS[int(np.argmax(skills >= skills.max() - 0.02))]
+    return size, bool(1 - skills.max() ** 2 < 0.8 * linear)
 
 
 def _skill_of_small_libraries(library: Floats, states: Floats, target: Floats, few: int) -> float:

@@ -24,7 +24,7 @@ class Pool:
             known = ~np.isnan(values)
             if known.any():
                 # Bridged gaps serve only to rank terms. No test sees them.
-                bridged = np.interp(rows, rows[known], values[known])
+                bridged = values if known.all() else np.interp(rows, rows[known], values[known])
                 row[:] = bridged / (values[known].std() or 1.0)
         self._covariances: dict[int, Floats] = {}
 
@@ -44,8 +44,11 @@ class Pool:
         if lag < 0:
             return self._at(-lag).T
         if lag not in self._covariances:
-            earlier = np.nan_to_num(self._timeline.lagged(self._matrix, lag), copy=False)
-            self._covariances[lag] = (self._matrix @ earlier.T).astype(float) / len(self._timeline)
+            matrix, edge = self._matrix, self._timeline.edge(lag)
+            across = edge[edge >= lag]
+            products = matrix[:, lag:] @ matrix[:, : max(matrix.shape[1] - lag, 0)].T
+            products -= matrix[:, across] @ matrix[:, across - lag].T
+            self._covariances[lag] = products.astype(float) / len(self._timeline)
         return self._covariances[lag]
 
 

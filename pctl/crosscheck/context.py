@@ -19,6 +19,8 @@ _DAY = 86_400
 _CYCLE_LEVEL = 1e-3
 _LONGEST_SPECTRUM = 2**18
 _MOST_LINES = 8
+_PIECES = (1, 3, 6, 12, 24, 48, 96, 192)
+_LONG = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +191,8 @@ def _remove_drift(series: _Remainder) -> int:
     # First the drift that entities share, then what each has of its own.
     for share, lines in layouts:
         best, best_trend, best_knots = cost(0.0, 0), None, 0
-        for pieces in (1, 3, 6, 12, 24, 48, 96, 192):
+        # In a long series a few knots too many cost nothing, and each trial is slow.
+        for pieces in _PIECES[1::3] if series.count > _LONG else _PIECES:
             knots = lines * (pieces + 1)
             if knots > series.count / 20:
                 break

@@ -42,7 +42,7 @@ def _f_test(case: Case, held: list[tuple[Series, int]]) -> tuple[float, float]:
 
     tested = [(case.cause, lag) for lag in case.cause.lags]
     rows, matrix = case.complete([(case.effect, 0), *held, *tested])
-    matrix = matrix - matrix.mean(axis=0)
+    matrix -= matrix.mean(axis=0)
     # Any matrix with the same cross-products gives the same fit, and this one has few rows.
     gram = matrix.T @ matrix
     compact: Floats = (gram @ whitening(gram)).T

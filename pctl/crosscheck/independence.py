@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from pctl.crosscheck import surrogates
 from pctl.crosscheck.protocol import Case, Series, Untestable
-from pctl.crosscheck.regression import NEGLIGIBLE, bends, partialled, robust_p_value
+from pctl.crosscheck.regression import NEGLIGIBLE
 from pctl.crosscheck.timeline import Floats
 
 Node = tuple[int, int]
@@ -17,8 +17,7 @@ Test = Callable[[Node, Node, list[Node]], tuple[float, float]]
 """From two nodes and the conditions to a statistic and a p-value."""
 
 CAUSE, EFFECT = 0, 1
-_RANKED_ROWS = 10_000
-_NEIGHBOUR_ROWS = 500
+MOST_ROWS = {"robust": 10_000, "cmiknn": 500}
 
 
 class Oracle:
@@ -65,7 +64,8 @@ class Nodes:
             return
         if len(rows) >= 0.6 * len(case.table.rows):
             self._index = {node: column for column, node in enumerate(nodes)}
-            self._matrix = matrix - matrix.mean(axis=0)
+            matrix -= matrix.mean(axis=0)
+            self._matrix = matrix
             self._gram = self._matrix.T @ self._matrix
 
     def columns(self, nodes: list[Node]) -> Floats:
@@ -107,7 +107,7 @@ def rank_correlation(nodes: Nodes, seed: int) -> Test:
     library = RobustParCorr(seed=seed)
 
     def test(x: Node, y: Node, given: list[Node]) -> tuple[float, float]:
-        matrix = nodes.columns([x, y, *given])[-_RANKED_ROWS:]
+        matrix = nodes.columns([x, y, *given])[-MOST_ROWS["robust"] :]
         return library.run_test_raw(matrix[:, :1], matrix[:, 1:2], matrix[:, 2:] if given else None)
 
     return test
@@ -120,21 +120,13 @@ def nearest_neighbours(nodes: Nodes, seed: int) -> Test:
     library = CMIknn(seed=seed, knn=0.1, sig_samples=60, sig_blocklength=10, workers=1)
 
     def test(x: Node, y: Node, given: list[Node]) -> tuple[float, float]:
-        array = nodes.columns([x, y, *given])[-_NEIGHBOUR_ROWS:].T.copy()
+        array = nodes.columns([x, y, *given])[-MOST_ROWS["cmiknn"] :].T.copy()
         roles = np.array([0, 1] + [2] * len(given))
         value = library.get_dependence_measure(array, roles)
         _, shuffled = library.get_shuffle_significance(array, roles, value, return_null_dist=True)
         return value, surrogates.p_value(value, shuffled)
 
     return test
-
-
-def cautious_p_value(nodes: Nodes, x: Node, y: Node, given: list[Node]) -> float:
-    """The p-value of a partial correlation with each row's own variance, and a curved own past."""
-    matrix = nodes.columns([x, y, *given])
-    past = matrix[:, [2 + k for k, (index, _) in enumerate(given) if index == EFFECT][-2:]]
-    held = np.column_stack([matrix[:, 2:], bends(past)])
-    return robust_p_value(*partialled(matrix[:, 1], matrix[:, :1], held))
 
 
 TESTS = {"parcorr": partial_correlation, "robust": rank_correlation, "cmiknn": nearest_neighbours}

@@ -3,9 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from pctl.crosscheck.independence import CAUSE, EFFECT, TESTS, Node, Nodes, Oracle, cautious_p_value
+import numpy as np
+
+from pctl.crosscheck.independence import CAUSE, EFFECT, MOST_ROWS, TESTS, Nodes, Oracle
 from pctl.crosscheck.links import Links, links_of
 from pctl.crosscheck.protocol import Case, Evidence, Method, Untestable
+from pctl.crosscheck.regression import lag_p_values, lost_by_sampling
 
 _LEVEL = 0.05
 _MOST_CONDITIONS = 3
@@ -26,13 +29,13 @@ def run_pcmci(case: Case) -> Evidence:
     )
     wanted = replace(links, into={index: [] for index in links.into} | {EFFECT: links.tested})
     result = algorithm.run_mci(link_assumptions=wanted.assumptions(), parents=parents, **depth)
-    return _described(links.evidence(result), case)
+    return _evidence(case, links, result)
 
 
 def run_pcmci_plus(case: Case) -> Evidence:
     """The same, where links within one step may also explain a lagged one away."""
     links = links_of(case, same_step=_SAME_STEP)
-    return _described(links.evidence(plus(links, _oracle(case, links), _LEVEL)), case)
+    return _evidence(case, links, plus(links, _oracle(case, links), _LEVEL))
 
 
 def plus(links: Links, oracle: Oracle, level: float, **options: int) -> dict[str, Any]:
@@ -66,30 +69,29 @@ def run_lpcmci(case: Case) -> Evidence:
     )
     hidden = result["graph"][CAUSE, EFFECT] == "<->"
     result["p_matrix"][CAUSE, EFFECT, hidden] = 1.0
-    evidence = links.evidence(result)
+    evidence = _evidence(case, links, result)
     if lags := [str(-lag) for _, lag in links.tested if hidden[-lag]]:
         detail = f"{evidence.detail}, a hidden common cause at lag {', '.join(lags)}"
         evidence = replace(evidence, detail=detail)
-    return _described(evidence, case)
+    return evidence
 
 
 def _oracle(case: Case, links: Links) -> Oracle:
     shifted = {(index, lag + by) for index, lag in links.into[CAUSE] for _, by in links.tested}
     nodes = Nodes(case, links.variables, links.nodes | shifted)
-    test = TESTS[case.settings.independence](nodes, case.settings.seed)
-
-    def guarded(x: Node, y: Node, given: list[Node]) -> tuple[float, float]:
-        value, p_value = test(x, y, given)
-        # Rare events and shared bursts make the usual p-value of a correlation far too small.
-        if p_value < _LEVEL and x in links.tested and y == (EFFECT, 0):
-            p_value = max(p_value, cautious_p_value(nodes, x, y, given))
-        return value, p_value
-
-    return Oracle(test if case.settings.independence == "cmiknn" else guarded)
+    return Oracle(TESTS[case.settings.independence](nodes, case.settings.seed))
 
 
-def _described(evidence: Evidence, case: Case) -> Evidence:
-    return replace(evidence, detail=f"{case.settings.independence}, {evidence.detail}")
+def _evidence(case: Case, links: Links, result: dict[str, Any]) -> Evidence:
+    test = case.settings.independence
+    if test != "cmiknn":
+        # Rare events, and a driver's lags that the search for parents dropped, make the p-value of
+        # a correlation far too small.
+        cells = (CAUSE, EFFECT, list(case.cause.lags))
+        result["p_matrix"][cells] = np.maximum(result["p_matrix"][cells], lag_p_values(case))
+    evidence = links.evidence(result)
+    blind = lost_by_sampling(case, MOST_ROWS.get(test, len(case.table.rows)))
+    return replace(evidence, detail=f"{test}, {evidence.detail}", blind=blind)
 
 
 pcmci = Method(run_pcmci, needs=("tigramite.pcmci",), extra="pcmci")

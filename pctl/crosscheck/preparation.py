@@ -4,19 +4,23 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import pdtrc
 
 from pctl.crosscheck.conditioning import Pool, Search, choose_terms
 from pctl.crosscheck.context import Adjusted, without_context
 from pctl.crosscheck.protocol import Case, Series, Settings, Untestable
 from pctl.crosscheck.regression import NEGLIGIBLE, partialled, residuals
 from pctl.crosscheck.sources import Question, Source, Sources
-from pctl.crosscheck.timeline import Floats, timeline_of
+from pctl.crosscheck.timeline import Floats, Timeline, timeline_of
+from pctl.data.axis import Indices
 
 MOST_ROWS = 50_000
-MOST_LOG_ROWS = 250_000
+MOST_LOG_ROWS = 1_500_000
+MOST_LOG_CELLS = 30_000_000
 MOST_LAGS = 12
 MOST_CANDIDATES = 100
 _DEEPEST = 24
+_ENOUGH_COINCIDENCES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,8 @@ class Prepared:
     """What was done to the data, for the user."""
     hindsight: float
     """How many standard errors of a link the removal of levels could have made by itself."""
+    blind: str
+    """As in `Evidence`, for every method."""
 
 
 class Preparation:
@@ -36,17 +42,25 @@ class Preparation:
     ) -> None:
         axis = sources.dataset.axis
         self._sources, self._settings = sources, settings
-        self._timeline = timeline_of(sources.dataset, MOST_LOG_ROWS if axis.is_log else MOST_ROWS)
-        self._capped = len(self._timeline) < (axis.stops - axis.starts).sum()
         asked = dict.fromkeys(side for each in questions for side in (each.cause, each.effect))
         variables = sorted(sources.variables(), key=lambda source: source not in asked)
-        self._candidates = variables[:MOST_CANDIDATES]
+        # A driver with a U-shaped influence is correlated with neither side, but its square is.
+        squares = [
+            Source(f"{source.name} squared", source.variables, "square")
+            for source in variables
+            if source.kind == "column" and sources.is_number(source)
+        ]
+        self._candidates = [*variables, *squares][:MOST_CANDIDATES]
         self._members = list(dict.fromkeys([*self._candidates, *asked]))
+        log_rows = min(MOST_LOG_ROWS, MOST_LOG_CELLS // max(len(self._members), 1))
+        self._timeline = timeline_of(sources.dataset, log_rows if axis.is_log else MOST_ROWS)
+        self.share = float(len(self._timeline) / (axis.stops - axis.starts).sum())
+        """How much of the data is tested."""
+        self._adjusted: dict[Source, tuple[Series, Adjusted]] = {}
         # Each lag costs a table's entities one row, which short ones cannot spare.
         typical = np.median(self._timeline.lengths[self._timeline.entity])
         self._affordable = _DEEPEST if axis.is_log else max(int(typical) // 4, 1)
         self._depth = min(max(longest + 2, 6), _DEEPEST, self._affordable)
-        self._adjusted: dict[Source, tuple[Series, Adjusted]] = {}
         self._pools: dict[int, tuple[Pool, list[Series]]] = {}
 
     def prepare(self, question: Question) -> Prepared:
@@ -78,7 +92,8 @@ class Preparation:
         fitted = max(
             self._adjust(side)[1].levels_fitted for side in (question.cause, question.effect)
         )
-        return Prepared(case, self._notes(question, case, width), _hindsight(case, fitted))
+        notes = self._notes(question, case, width)
+        return Prepared(case, notes, _hindsight(case, fitted), _too_rare(case, question))
 
     def _case(self, question: Question, width: int) -> Case:
         cause, effect = (self._members.index(side) for side in (question.cause, question.effect))
@@ -90,6 +105,7 @@ class Preparation:
             index
             for index, source in enumerate(self._candidates)
             if not set(source.variables) & set(question.cause.variables)
+            and (source.kind != "square" or source.variables != question.effect.variables)
         ]
         search = Search(
             effect=effect,
@@ -120,6 +136,7 @@ class Preparation:
             earlier=earlier,
             others=(),
             timeline=self._timeline,
+            predicted=_predicted(self._timeline, self._adjust(question.cause)[0], question),
             settings=self._settings,
         )
         case = replace(case, cause=_without_scattered_gaps(case.cause))
@@ -169,9 +186,45 @@ class Preparation:
         sides = (self._adjust(side)[1] for side in (question.cause, question.effect))
         if removed := dict.fromkeys(name for side in sides for name in side.removed):
             notes.append("removed: " + ", ".join(removed))
-        if self._capped:
+        if self.share < 1:
             notes.append(f"data cut to {len(self._timeline):,} steps")
         return "; ".join(notes)
+
+
+def _predicted(timeline: Timeline, cause: Series, question: Question) -> Indices:
+    """The active rows, or in a long log a sample that favours those soon after the cause.
+
+    The choice looks only at the past, so it leaves every regression valid.
+    """
+    rows = np.flatnonzero(timeline.active)
+    if len(rows) <= MOST_ROWS:
+        return rows
+    soon = _follows(cause, rows, 1, question.end + 2)
+    chance = MOST_ROWS / 2 / np.where(soon, max(soon.sum(), 1), max((~soon).sum(), 1))
+    return rows[np.random.default_rng(0).random(len(rows)) < chance]
+
+
+def _follows(event: Series, rows: Indices, start: int, end: int) -> np.ndarray:
+    """For each row, whether the event happened from `start` to `end` rows before it."""
+    times = np.flatnonzero(event.recorded > 0)
+    return np.searchsorted(times, rows - start, "right") > np.searchsorted(times, rows - end)
+
+
+def _too_rare(case: Case, question: Question) -> str:
+    """A test that allows for rare events needs many coincidences, however striking a few are."""
+    if max(case.cause.distinct, case.effect.distinct) > 2:
+        return ""
+    rows = case.table.rows
+    exposed = _follows(case.cause, rows, question.start, question.end)
+    happened = case.effect.recorded[rows] > 0
+    count = np.count_nonzero(exposed & happened)
+    expected = exposed.sum() * happened.mean()
+    if 0 < count < _ENOUGH_COINCIDENCES and pdtrc(count - 1, expected) < 0.01:
+        return (
+            f"the effect follows the cause more than by chance, but under {_ENOUGH_COINCIDENCES} "
+            "times, which is too few to judge"
+        )
+    return ""
 
 
 def _without_scattered_gaps(cause: Series) -> Series:
@@ -188,17 +241,15 @@ def _without_scattered_gaps(cause: Series) -> Series:
 
 def _without_costly_gaps(case: Case, others: list[Series]) -> tuple[Series, ...]:
     """The other columns, with their last value carried over gaps that would cost too many rows."""
-    usable = np.zeros(len(case.timeline), bool)
-    usable[case.table.rows] = True
-    enough = max(usable.sum() / 3, min(usable.sum() * 0.7, 200))
+    usable = case.table.rows
+    enough = max(len(usable) / 3, min(len(usable) * 0.7, 200))
     kept = []
     for other in others:
         missing = np.isnan(other.values)
         if missing.any():
-            left = usable & ~np.isnan(
-                sum(case.timeline.lagged(other.values, k) for k in other.lags)
-            )
-            if left.sum() >= enough:
+            terms = case.timeline.gather([(other.values, lag) for lag in other.lags], usable)
+            left = usable[~np.isnan(terms.sum(axis=0))]
+            if len(left) >= enough:
                 usable = left
             else:
                 first = np.diff(case.timeline.entity, prepend=-1) > 0
@@ -217,11 +268,12 @@ def _hindsight(case: Case, levels_fitted: int) -> float:
     entities that adds up to a link in the wrong direction.
     """
     table, timeline = case.table, case.timeline
-    exposure = levels_fitted * np.sqrt(len(case.cause.lags) / len(table.rows))
+    unsampled = len(table.rows) * timeline.active.sum() / len(case.predicted)
+    exposure = levels_fitted * np.sqrt(len(case.cause.lags) / unsampled)
     if levels_fitted == 1 or exposure < 0.2:
         return 0.0
     surprise = residuals(table.effect, np.column_stack([table.cause, table.held]))
     news = residuals(table.cause[:, 0], table.held).std()
-    ahead = np.array([timeline.lagged(case.cause.values, -k)[table.rows] for k in range(MOST_LAGS)])
+    ahead = timeline.gather([(case.cause.values, -k) for k in range(MOST_LAGS)], table.rows)
     feedback = np.cumsum(np.nan_to_num(ahead) @ surprise) / len(table.rows)
     return float(exposure * np.abs(feedback).max() / (surprise.std() * news + 1e-12))

@@ -26,6 +26,8 @@ class Evidence:
     p_value: float
     """Valid for the window as a whole. pctl corrects for the number of relations."""
     detail: str = ""
+    blind: str = ""
+    """Why finding nothing would mean nothing here. A miss is then `untestable`, for this reason."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class Case:
     others: tuple[Series, ...]
     """The columns most likely to explain the link away, each with the lags that matter."""
     timeline: Timeline
+    predicted: Indices
+    """The rows at which the effect is to be predicted, gaps aside."""
     settings: Settings
 
     @property
@@ -108,12 +112,12 @@ class Case:
 
     def complete(self, terms: Iterable[tuple[Series, int]]) -> tuple[Indices, Floats]:
         """The rows at which all of some (series, lag) terms are known, and a column for each."""
-        columns = np.array([self.timeline.lagged(series.values, lag) for series, lag in terms])
-        known = self.timeline.active & ~np.isnan(columns.sum(axis=0))
-        rows = np.flatnonzero(known)
+        columns = self.timeline.gather([(one.values, lag) for one, lag in terms], self.predicted)
+        known = ~np.isnan(columns.sum(axis=0))
+        rows = self.predicted[known]
         if len(rows) < max(FEWEST_ROWS, 2 * len(columns)):
             raise Untestable(f"only {len(rows)} steps have every value that the test needs")
-        return rows, columns.compress(known, axis=1).T
+        return rows, (columns if known.all() else columns.compress(known, axis=1)).T
 
     def require_variation(self, rows: Indices) -> None:
         """Refuse rows on which the cause or the effect all but stands still."""

@@ -8,6 +8,7 @@ from pctl.errors import PctlError, did_you_mean, missing_extra
 
 GROUP = "pctl.crosschecks"
 DEFAULTS = ("granger", "pcmci", "ccm")
+WITHOUT_EXTRAS = "transfer-entropy"
 
 
 def require_known(names: list[str]) -> None:

@@ -1,5 +1,7 @@
 """Least squares that several methods share."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -8,7 +10,12 @@ from pctl.crosscheck.timeline import Floats
 
 NEGLIGIBLE = 1e-9
 """The share of a variance below which what is left counts as rounding error."""
+PLAIN = 0.01
+"""The p-value below which a regression plainly sees a link."""
 _CURVED_LAGS = 3
+_CURVED_RIVALS = 4
+_HINGED_RIVALS = 2
+_KNOTS = (0.02, 0.08, 0.18, 0.33, 0.5, 0.67, 0.82, 0.92, 0.98)
 
 
 def whitening(gram: Floats, floor: float = 0.0) -> Floats:
@@ -23,7 +30,8 @@ def residuals(targets: Floats, regressors: Floats) -> Floats:
     centred = regressors - regressors.mean(axis=0)
     targets = targets - targets.mean(axis=0)
     root = whitening(centred.T @ centred)
-    return targets - centred @ (root @ (root.T @ (centred.T @ targets)))
+    targets -= centred @ (root @ (root.T @ (centred.T @ targets)))
+    return targets
 
 
 def partialled(effect: Floats, features: Floats, held: Floats) -> tuple[Floats, Floats]:
@@ -40,21 +48,33 @@ def bends(columns: Floats) -> Floats:
     return np.column_stack([standard * standard, standard / (0.5 + np.abs(standard))])
 
 
-def curved_past(case: Case, table: Table) -> Floats:
-    """Bends and products of the effect's latest values.
+def curved_terms(case: Case, table: Table) -> Floats:
+    """Bends and products of the effect's latest values, and of the terms most like the cause.
 
-    Without them, any series that mirrors the effect's past would stand in for its curved dynamics.
+    Without them, a series that mirrors one of these would stand in for its curved influence.
     """
-    past = table.held[:, : min(len(case.effect.lags), _CURVED_LAGS)]
-    first, second = np.triu_indices(past.shape[1], 1)
-    return np.column_stack([bends(past), past[:, first] * past[:, second]])
+    own = len(case.effect.lags)
+    past = table.held[:, : min(own, _CURVED_LAGS)]
+    rest = table.held[:, own:]
+    cause = table.cause - table.cause.mean(axis=0)
+    likeness = np.abs(cause.T @ rest).max(axis=0) / (rest.std(axis=0) + 1e-9)
+    rivals = rest[:, np.argsort(-likeness)[: min(_CURVED_RIVALS, len(rest) // 50)]]
+    curved = np.column_stack([past, rivals])
+    first, second = np.triu_indices(curved.shape[1], 1)
+    columns = [*bends(curved).T, *(curved.T[first] * curved.T[second])]
+    # Two alarms with thresholds on one driver share a step in it, which bends are too stiff for.
+    for rival in rivals.T[: min(_HINGED_RIVALS, len(rivals) // 150)]:
+        knots = np.unique(np.quantile(rival[:: len(rival) // 2_000 + 1], _KNOTS))
+        columns += list(np.maximum(rival - knots[:, None], 0))
+    return np.array(columns).T
 
 
 def robust_p_value(errors: Floats, features: Floats) -> float:
-    """A score test with each row's own variance (White, 1980), on the result of `partialled`.
+    """A score test with each row's own variance (White, 1980), on orthonormal features.
 
     The F test takes one coincidence of two rare events for overwhelming evidence. This does not.
     """
+    features = features[:, features.any(axis=0)]
     if not features.size or not errors.any():
         return 1.0
     products = features * errors[:, None]
@@ -65,9 +85,37 @@ def robust_p_value(errors: Floats, features: Floats) -> float:
 
 
 def cautious_p_value(case: Case, table: Table) -> float:
-    """The robust test of a case's lags, given its held terms and the effect's curved past."""
-    held = np.column_stack([table.held, curved_past(case, table)])
-    return robust_p_value(*partialled(table.effect, table.cause, held))
+    """The robust test of a case's lags, given its held terms and their curves."""
+    return robust_p_value(*_net(case, table))
+
+
+def lag_p_values(case: Case) -> list[float]:
+    """The same for each lag by itself, also given the lags before it in time."""
+    errors, features = _net(case, case.table)
+    return [robust_p_value(errors, feature[:, None]) for feature in features.T]
+
+
+@lru_cache(maxsize=1)
+def _net(case: Case, table: Table) -> tuple[Floats, Floats]:
+    """Like `partialled`, with a column for each lag. Methods ask for it one after another."""
+    held = np.column_stack([table.held, curved_terms(case, table)])
+    left = residuals(np.column_stack([table.effect, table.cause]), held)
+    errors = left[:, 0] * (left[:, 0].var() > NEGLIGIBLE * table.effect.var())
+    features = np.asfortranarray(left[:, 1:])
+    floor = NEGLIGIBLE * len(errors) * table.cause.var(axis=0).max()
+    for k in reversed(range(features.shape[1])):
+        feature, deeper = features[:, k], features[:, k + 1 :]
+        feature -= deeper @ (deeper.T @ feature)
+        size = feature @ feature
+        feature *= size**-0.5 if size > floor else 0.0
+    return errors, features
+
+
+def lost_by_sampling(case: Case, rows: int) -> str:
+    """For `Evidence.blind`: whether the rows that a method left out hold a link."""
+    if 2 * rows > len(case.table.rows) or cautious_p_value(case, case.table) >= PLAIN:
+        return ""
+    return "a regression on all rows sees a link, and this method uses too few of them to deny it"
 
 
 def over_window(p_values: Floats) -> float:

@@ -4,18 +4,20 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from pctl.crosscheck.preparation import Preparation, Prepared
-from pctl.crosscheck.protocol import Method, Untestable
+from pctl.crosscheck.protocol import Evidence, Method, Untestable
 from pctl.crosscheck.sources import Question
 from pctl.progress import Progress
 
 LEVEL = 0.05
+_CLEAR = 4
+"""Standard errors at which a test is all but sure to see a link."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def answer_all(
     progress: Progress,
 ) -> dict[str, dict[Question, Answer]]:
     """Each method's answer to each question, with its false discovery rate held at `LEVEL`."""
-    answers: dict[str, dict[Question, Answer]] = {name: {} for name in methods}
+    answers: dict[str, dict[Question, Evidence | Answer]] = {name: {} for name in methods}
     total = len(questions) * len(methods)
     progress("Cross-checking", 0, total)
     for number, question in enumerate(questions):
@@ -58,12 +60,14 @@ def silenced() -> Iterator[None]:
         yield
 
 
-def _ask(method: Method, prepared: Prepared) -> Answer:
-    """An answer that `disagrees` until the correction says otherwise."""
+def _ask(method: Method, prepared: Prepared) -> Evidence | Answer:
+    """Evidence for the correction to judge, or the answer `untestable`."""
     try:
         with silenced():
             evidence = method.test(prepared.case)
         statistic, p_value = float(evidence.statistic), float(evidence.p_value)
+        detail = "; ".join(filter(None, [evidence.detail, prepared.notes]))
+        blind = evidence.blind or prepared.blind
     except Untestable as reason:
         return Answer("untestable", str(reason))
     except Exception as error:  # A plugin's fault must not cost the other methods' results.
@@ -73,22 +77,36 @@ def _ask(method: Method, prepared: Prepared) -> Answer:
     if prepared.hindsight:
         discounted = min(1.0, float(2 * ndtr(ndtri(p_value / 2) + prepared.hindsight)))
         if p_value < LEVEL <= discounted:
-            return Answer(
-                "untestable",
-                "removing levels from traces this short could itself make a link this weak",
-            )
+            blind = "subtracting entity levels and drift could itself make a link this weak"
         p_value = discounted
-    detail = "; ".join(filter(None, [evidence.detail, prepared.notes]))
-    return Answer("disagrees", detail, statistic, p_value)
+    return Evidence(statistic, p_value, detail, blind)
 
 
-def _corrected(answers: dict[Question, Answer]) -> dict[Question, Answer]:
-    """Benjamini and Hochberg's correction, over the questions that could be tested."""
-    tested = [question for question, answer in answers.items() if answer.outcome != "untestable"]
-    tested.sort(key=lambda question: answers[question].p_value)
-    corrected, q_value = dict(answers), 1.0
-    for rank, question in reversed(list(enumerate(tested, 1))):
-        q_value = min(q_value, answers[question].p_value * len(tested) / rank)
-        outcome: Literal["agrees", "disagrees"] = "agrees" if q_value < LEVEL else "disagrees"
-        corrected[question] = replace(answers[question], outcome=outcome, q_value=q_value)
-    return corrected
+def _corrected(found: dict[Question, Evidence | Answer]) -> dict[Question, Answer]:
+    """Benjamini and Hochberg's correction, over the questions that were tested.
+
+    Blind misses count among the tests: leaving out only the misses would flatter the rest.
+    """
+    answers = {question: each for question, each in found.items() if isinstance(each, Answer)}
+    tested = [(question, each) for question, each in found.items() if isinstance(each, Evidence)]
+    tested.sort(key=lambda pair: pair[1].p_value)
+    q_value = 1.0
+    for rank, (question, each) in reversed(list(enumerate(tested, 1))):
+        q_value = min(q_value, each.p_value * len(tested) / rank)
+        if q_value >= LEVEL and each.blind:
+            answers[question] = Answer("untestable", each.blind)
+        else:
+            outcome: Literal["agrees", "disagrees"] = "agrees" if q_value < LEVEL else "disagrees"
+            answers[question] = Answer(outcome, each.detail, each.statistic, each.p_value, q_value)
+    return answers
+
+
+def of_finding(answer: Answer, relation: Any, share: float) -> Answer:
+    """The answer, unless it is a miss that testing only a share of the data accounts for."""
+    if answer.outcome != "disagrees" or share > 0.5:
+        return answer
+    error = (relation.high - relation.low) / (2 * ndtri(0.975))
+    if abs(relation.direct_effect) * share**0.5 < _CLEAR * error:
+        reason = f"only {share:.0%} of the data is tested, too little for a link this weak"
+        return Answer("untestable", reason)
+    return answer

@@ -21,11 +21,11 @@ _LEVELS_HELD = 8
 
 @dataclass(frozen=True)
 class Source:
-    """A column, one level of a text column, or the 0/1 trace of a formula."""
+    """A column, its square, one level of a text column, or the 0/1 trace of a formula."""
 
     name: str
     variables: tuple[str, ...]
-    kind: Literal["column", "level", "formula"] = "column"
+    kind: Literal["column", "square", "level", "formula"] = "column"
     level: int = 0
 
 
@@ -62,6 +62,9 @@ class Sources:
                 found.append(Source(label, (name,), "level", int(level)))
         return found
 
+    def is_number(self, source: Source) -> bool:
+        return not isinstance(self.dataset.columns[source.variables[0]], Flag | Category)
+
     def behind(self, name: str, variables: Iterable[str]) -> Source:
         """The column that one side of a relation cuts, or else that side's own trace."""
         variables = tuple(variables)
@@ -85,7 +88,8 @@ class Sources:
             codes = column.codes[positions]
             return np.where(codes < 0, np.nan, codes == source.level)
         values = column.values[positions]
-        return np.where(np.isfinite(values), values, np.nan)
+        values = np.where(np.isfinite(values), values, np.nan)
+        return _square(values) if source.kind == "square" else values
 
     def _cuts_column(self, proposition: Proposition) -> bool:
         """Whether it says only that its column is now in some range.
@@ -105,6 +109,12 @@ class Sources:
         below, above = outside < inside.min(), outside > inside.max()
         # Codes have no order that would put a middle one between the others.
         return bool(below.all() or above.all() if profile.coded else (below | above).all())
+
+
+def _square(values: Floats) -> Floats:
+    """The part of the square that a straight line does not give."""
+    standard = np.clip((values - np.nanmean(values)) / np.nanstd(values), -4, 4)
+    return standard**2 - standard * np.nanmean(standard**3) / np.nanmean(standard**2)
 
 
 def _zero_one(planes: Planes | Flag, positions: Indices) -> Floats:

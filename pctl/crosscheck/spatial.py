@@ -14,6 +14,7 @@ from pctl.crosscheck.independence import CAUSE, EFFECT, Node, Oracle
 from pctl.crosscheck.links import links_of
 from pctl.crosscheck.pcmci import plus
 from pctl.crosscheck.protocol import Case, Evidence, Method, Untestable
+from pctl.crosscheck.regression import lost_by_sampling
 from pctl.crosscheck.timeline import Floats
 from pctl.data.axis import Indices
 
@@ -67,7 +68,9 @@ def spatial(case: Case) -> Evidence:
         f"{evidence.detail}, {len(places)} sites, spatial smooth of {models.freedom:.0f} degrees "
         f"of freedom{', and a field that moves' if moving else ''}"
     )
-    return replace(evidence, detail=detail)
+    # A regression that the field fools is no reason to doubt a miss.
+    blind = "" if moving else lost_by_sampling(case, len(rows))
+    return replace(evidence, detail=detail, blind=blind)
 
 
 def _remove_moving_field(matrix: Floats, steps: Indices, site: Indices, places: Floats) -> int:

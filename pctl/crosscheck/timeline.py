@@ -46,10 +46,27 @@ class Timeline:
     def lagged(self, values: NDArray[np.floating], lag: int) -> Floats:
         """The last axis, `lag` steps earlier (later if negative). Nothing crosses entities."""
         moved = np.roll(values, lag, axis=-1)
-        left = self._age if lag >= 0 else self.lengths[self.entity] - 1 - self._age
-        # Nothing happened before a log's trace began, and a short case has few steps to spare.
-        moved[..., left < abs(lag)] = 0.0 if self.is_log else np.nan
+        moved[..., self.edge(lag)] = self._outside
         return moved
+
+    def gather(self, terms: list[tuple[Floats, int]], rows: Indices) -> Floats:
+        """`lagged` for each pair of values and a lag, at some rows only."""
+        columns = np.empty((len(terms), len(rows)))
+        age, length = self._age[rows], self.lengths[self.entity[rows]]
+        for column, (values, lag) in zip(columns, terms, strict=True):
+            values.take(rows - lag, out=column, mode="clip")
+            column[age < lag if lag >= 0 else age - lag >= length] = self._outside
+        return columns
+
+    def edge(self, lag: int) -> Indices:
+        """The rows from which `lag` steps back (ahead if negative) lie outside the entity."""
+        left = self._age if lag >= 0 else self.lengths[self.entity] - 1 - self._age
+        return np.flatnonzero(left < abs(lag))
+
+    @property
+    def _outside(self) -> float:
+        # Nothing happened before a log's trace began, and a short case has few steps to spare.
+        return 0.0 if self.is_log else np.nan
 
 
 def timeline_of(dataset: Dataset, limit: int) -> Timeline:

@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 from pctl.crosscheck import surrogates
 from pctl.crosscheck.context import without_context
 from pctl.crosscheck.protocol import Case, Evidence, Method, Table
-from pctl.crosscheck.regression import bends, curved_past, partialled, residuals
+from pctl.crosscheck.regression import bends, curved_terms, lost_by_sampling, partialled, residuals
 from pctl.crosscheck.timeline import Floats
 from pctl.data.axis import Indices
 
@@ -27,7 +27,7 @@ def transfer_entropy(case: Case) -> Evidence:
     case.require_variation(table.rows)
     discrete = max(case.cause.distinct, case.effect.distinct) <= _MOST_SYMBOLS
     curved = [k for k, (series, _) in enumerate(case.held) if series.distinct > 2]
-    held = np.column_stack([table.held, bends(table.held[:, curved]), curved_past(case, table)])
+    held = np.column_stack([table.held, bends(table.held[:, curved]), curved_terms(case, table)])
     errors, straight = partialled(table.effect, table.cause, held)
     if not errors.any():
         return Evidence(0.0, 1.0, "the effect follows exactly from the held terms")
@@ -57,7 +57,8 @@ def transfer_entropy(case: Case) -> Evidence:
         f"{nats:.4f} nats ({'counted' if discrete else 'modelled'}), mostly {strongest}, "
         f"{len(errors):,} rows, {len(shifts)} surrogates"
     )
-    return Evidence(nats, min(1.0, p_values[strongest] * len(p_values)), detail)
+    p_value = min(1.0, p_values[strongest] * len(p_values))
+    return Evidence(nats, p_value, detail, lost_by_sampling(case, len(errors)))
 
 
 def _curves(case: Case, table: Table) -> Floats:

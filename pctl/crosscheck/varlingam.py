@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from pctl.crosscheck.protocol import Case, Evidence, Method, Table, Untestable
-from pctl.crosscheck.regression import NEGLIGIBLE, cautious_p_value, residuals
+from pctl.crosscheck.regression import NEGLIGIBLE, cautious_p_value, lost_by_sampling, residuals
 from pctl.crosscheck.timeline import Floats
 
 _MOST_ROWS = 20_000
@@ -36,8 +36,11 @@ def var_lingam(case: Case) -> Evidence:
 
     tested, held = matrix[:, 2 : 2 + len(lags)], matrix[:, 2 + len(lags) :]
     table = Table(rows, matrix[:, 0], tested, held)
+    p_value = cautious_p_value(case, table)
     if same_step:
+        # If a shared shock made the same-step effect, holding it fixed would itself make lags.
         table = replace(table, held=np.column_stack([held, matrix[:, 1]]))
+        p_value = max(p_value, cautious_p_value(case, table))
     left = residuals(np.column_stack([table.effect, tested]), table.held)
     coefficients = np.linalg.lstsq(left[:, 1:], left[:, 0])[0]
     best = int(np.abs(coefficients).argmax())
@@ -45,7 +48,7 @@ def var_lingam(case: Case) -> Evidence:
         f"standardised coefficient {coefficients[best]:.3f} at lag {lags[best]} and "
         f"{same_step:.3f} within a step, Jarque-Bera p = {normality:.2g}, {len(rows):,} rows"
     )
-    return Evidence(coefficients[best], cautious_p_value(case, table), detail)
+    return Evidence(coefficients[best], p_value, detail, lost_by_sampling(case, len(rows)))
 
 
 def _jarque_bera(noise: Floats) -> float:

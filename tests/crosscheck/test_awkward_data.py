@@ -74,7 +74,7 @@ def test_a_sparse_event_log(rng):
     layout = "time t\nstep 1\nevent kind\n"
     rows = check(layout + "test door ~>[1,4] alarm", log)
     assert set(rows.loc[[*LINEAR, "pcmci-plus", "transfer-entropy"], "outcome"]) == {"agrees"}
-    assert "takes only 2 values" in rows.loc["ccm", "detail"]
+    assert "needs continuous series" in rows.loc["ccm", "detail"]
     for pair in ("alarm ~>[1,4] door", "noise ~>[1,4] alarm"):
         assert "agrees" not in set(check(f"{layout}test {pair}", log)["outcome"])
 
@@ -121,6 +121,42 @@ def test_long_data_is_cut_and_says_so(rng, monkeypatch):
     rows = analysis_of(systems.short_panel(rng), "xy").crosscheck("granger", all=True)
     assert rows["outcome"][0] == "agrees"
     assert "data cut to 600 steps" in rows["detail"][0]
+
+
+def weak_link(rng, steps, strength):
+    x, shocks = rng.normal(size=(2, steps))
+    return pd.DataFrame({"x": x, "y": strength * np.roll(x, 1) + shocks})
+
+
+def test_a_link_that_a_methods_sample_hides_is_not_denied(rng):
+    rows = check("test x > 0 ~>[1,1] y", weak_link(rng, 40_000, 0.03), ["granger", "ccm", "ccc"])
+    assert rows["outcome"].tolist() == ["agrees", "untestable", "untestable"]
+
+
+def test_a_finding_that_the_cut_hides_is_not_denied(rng, monkeypatch):
+    monkeypatch.setattr(preparation, "MOST_ROWS", 200)
+    rows = check("test x > 0 ~>[1,1] y", weak_link(rng, 20_000, 0.05), LINEAR)
+    assert rows["detail"].str.contains("only 1% of the data").all()
+
+
+def test_a_few_coincidences_are_not_denied(rng):
+    x, y = (rng.random((2, 5000)) < 0.002).astype(int)
+    y[np.flatnonzero(x)[:3] + 2] = 1
+    rows = check("test x ~>[1,6] y", pd.DataFrame({"x": x, "y": y}), LINEAR)
+    assert rows["detail"].str.contains("too few to judge").all()
+
+
+def test_a_sampled_log_still_tells_a_cause_from_its_sibling(rng, monkeypatch):
+    monkeypatch.setattr(preparation, "MOST_ROWS", 3000)
+    z = rng.integers(0, 10**6, 600)
+    first, second = (rng.permutation(z)[:400] for _ in range(2))
+    times = {"z": z, "x": first + 1, "y": second + rng.integers(3, 5, 400)}
+    log = pd.concat(pd.DataFrame({"t": t, "kind": kind}) for kind, t in times.items())
+    for cause, outcome in (("z", "agrees"), ("x", "disagrees")):
+        rules = f"time t\nstep 1\nevent kind\ntest {cause} ~>[1,5] y"
+        assert set(
+            check(rules, log.sort_values("t"), [*LINEAR, "transfer-entropy"])["outcome"]
+        ) == {outcome}
 
 
 def test_bins_of_the_same_columns_share_one_test(rng):

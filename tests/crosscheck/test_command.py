@@ -93,6 +93,35 @@ def test_a_missing_extra_costs_nothing_else(cli, stored, monkeypatch):
         pctl.load().crosscheck("ccm")
 
 
+def test_without_any_extra_there_is_still_an_opinion(cli, stored, monkeypatch):
+    for module in ("statsmodels.tsa.stattools", "tigramite.pcmci", "kedm"):
+        monkeypatch.setitem(sys.modules, module, None)
+    first, *missing = rows_of(cli("crosscheck", "--format", "json"))
+    assert (first["method"], first["outcome"]) == ("transfer-entropy", "agrees")
+    assert ["pip install" in row["detail"] for row in missing] == [True] * 3
+
+
+def test_all_pairs_counts_what_it_could_not_test(cli, stored):
+    text = cli("crosscheck", "--all-pairs", "--method", "spatial").stdout
+    assert "spatial: 6 of 6 pairs: each entity needs coordinates" in text
+
+
+def test_each_untestable_cell_points_to_its_reason(cli, stored):
+    lines = cli("crosscheck", "--method", "spatial", "--method", "varlingam").stdout.splitlines()
+    assert lines[1].split()[-4:] == ["untestable", "[1]", "untestable", "[2]"]
+    assert lines[-1].startswith("  [2] varlingam: the residuals are Gaussian")
+
+
+def test_blind_misses_still_count_as_tests(frame, monkeypatch):
+    supply = iter([0.001, 0.04, 0.5, 0.6])
+    method = Method(lambda case: Evidence(0.0, next(supply), blind="too dark"))
+    monkeypatch.setattr(granger, "method", method)
+    rows = analysis_of(frame, "xy", "yx", "xz", "zy").crosscheck("granger", all=True)
+    assert rows["outcome"].tolist() == ["agrees"] + ["untestable"] * 3
+    assert rows["q_value"][0] == pytest.approx(0.004)
+    assert rows["detail"][1] == "too dark"
+
+
 def test_a_noisy_failing_method_costs_nothing_else(cli, stored, monkeypatch):
     def broken(case):
         print("chatter")

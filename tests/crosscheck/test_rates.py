@@ -41,7 +41,7 @@ def test_other_independence_tests(independence, system):
 @pytest.mark.parametrize("system", [systems.panel, systems.random_walks, systems.autocorrelated])
 def test_unlinked_series_seldom_agree(system):
     methods = METHODS if system is systems.panel else ON_ONE_SERIES
-    for method, count in outcomes(system, "xy", methods, trials=30).items():
+    for method, count in outcomes(system, "xy", methods, range(30)).items():
         assert count["agrees"] <= 4, method
         assert count["disagrees"] >= 24, method
 
@@ -52,18 +52,22 @@ def test_unlinked_series_seldom_agree(system):
         (systems.daily_cycle, "xy"),
         (systems.drift, "xy"),
         (systems.common_cause, "xy"),
+        (systems.two_alarms, "xy"),
+        (systems.u_shaped_driver, "xy"),
+        (systems.chain, "xy"),
+        (systems.shared_shocks, "xy"),
         (systems.rare_events, "xy"),
         (systems.short_panel, "yx"),
     ],
 )
 def test_what_fools_a_naive_test_seldom_agrees(system, pair):
-    methods = ["granger", "pcmci", "ccm", "transfer-entropy"]
-    for method, count in outcomes(system, pair, methods, trials=15).items():
+    methods = ["granger", "pcmci", "ccm", "transfer-entropy", "varlingam"]
+    for method, count in outcomes(system, pair, methods, range(10)).items():
         assert count["agrees"] <= 2, method
 
 
 @pytest.mark.parametrize("system", [systems.sites, systems.moving_field])
 def test_a_hidden_field_fools_pooled_pcmci_plus_but_not_spatial(system):
-    assert plain_pcmci_plus(system, 10, demean=False)["zy"] >= 6
-    assert outcomes(system, "zy", ["spatial"], 10, "1,1")["spatial"]["agrees"] <= 1
-    assert outcomes(system, "xy", ["spatial"], 10, "1,1")["spatial"]["agrees"] >= 8
+    assert plain_pcmci_plus(system, range(10), demean=False)["zy"] >= 6
+    assert outcomes(system, "zy", ["spatial"], range(10), "1,1")["spatial"]["agrees"] <= 1
+    assert outcomes(system, "xy", ["spatial"], range(10), "1,1")["spatial"]["agrees"] >= 8

@@ -70,21 +70,27 @@ def command(
 
 def _show_outcomes(rows: "pd.DataFrame", clock: "Clock") -> None:
     """A relation on each line, and a method in each column."""
+    numbers = {reason: number for number, reason in enumerate(_reasons(rows), 1)}
     lines: dict[object, list[object]] = {}
     for row in rows.to_dict("records"):
         window = clock.describe(row["window_start"], row["window_end"])
-        lines.setdefault(row["relation"], [row["cause"], row["effect"], window]).append(
-            row["outcome"]
-        )
+        note = f" [{numbers[row['detail']]}]" if row["outcome"] == "untestable" else ""
+        line = lines.setdefault(row["relation"], [row["cause"], row["effect"], window])
+        line.append(row["outcome"] + note)
     output.table(["cause", "effect", "window", *rows["method"].unique()], lines.values())
 
 
 def _show_reasons(rows: "pd.DataFrame") -> None:
+    if reasons := _reasons(rows):
+        output.line()
+        output.line("Untestable says nothing for or against a link. The reasons:", bold=True)
+    for number, (reason, methods) in enumerate(reasons.items(), 1):
+        output.line(f"  [{number}] {', '.join(methods)}: {reason}")
+
+
+def _reasons(rows: "pd.DataFrame") -> dict[str, dict[str, None]]:
+    """Each reason for `untestable`, with the methods that give it."""
     methods: dict[str, dict[str, None]] = defaultdict(dict)
     for row in rows[rows["outcome"] == "untestable"].to_dict("records"):
         methods[row["detail"]][row["method"]] = None
-    if methods:
-        output.line()
-        output.line("Untestable says nothing for or against a link. The reasons:", bold=True)
-    for reason, names in methods.items():
-        output.line(f"  {', '.join(names)}: {reason}")
+    return methods
