@@ -210,9 +210,9 @@ def accuracy_tables(seeds: range) -> Iterator[tuple[str, pd.DataFrame]]:
             {"system": "busy spells", "as ranked": ours.accuracy(), "false novel causes": false}
         )
     yield "The first row names the trigger", pd.DataFrame(figures).groupby("system").mean().T
-    tables = {name: deciles(results) for name, results in judged.items()}
-    gaps = {name: table["share"] - table["credit"] for name, table in tables.items()}
-    yield "Mean share less the part that was right", pd.DataFrame(gaps)
+    for name, results in judged.items():
+        table = deciles(results)
+        yield f"Calibration: {name}", table.assign(gap=table["share"] - table["credit"])
     yield "A rare cause", _rare_table(seeds)
     yield "Novel causes where there are none", _null_table(seeds[:10])
 
