@@ -117,7 +117,7 @@ def with_true_chances(explainer: Explainer, network: Network) -> Explainer:
             each = chances[cause.name, name] / len(bands.widths)
             hazards.append(Hazards(bands, np.full(len(bands.widths), each), once=True))
         context = Context.flat(axis, axis.inside)
-        models[name] = Model(tuple(hazards), network.base_rates[name], context)
+        models[name] = Model(tuple(hazards), network.base_rates[name], context, context)
     return replace(hard, _models=models)
 
 

@@ -2,6 +2,9 @@
 
 An occurrence of a cause produces the effect at each lag with some chance, its hazard. The
 background does so at some rate. The effect happens when at least one of them fires.
+
+A lasting cause may be a condition more than a trigger: warm weather fills no bikes at 3 a.m. So
+part of its hazard follows the effect's pace: its overall rate at that hour and stretch of the run.
 """
 
 from collections.abc import Sequence
@@ -24,8 +27,8 @@ SURE = 0.995
 """No chance is higher, so that no observation is impossible."""
 _FEWEST_EVENTS, _MOST_EVENTS = 2_000, 20_000
 _MOST_PAIRS = 250_000
-_MOST_OCCURRENCES = 1_000
-_ROUNDS, _STEPS = 4, 12
+_MOST_OCCURRENCES = 2_000
+_STEPS = 48
 _PRIOR_OCCURRENCES = 3.0
 """The weight of the run's direct effect, against the occurrences that the fit sees."""
 _DOUBT = 2.5
@@ -41,6 +44,18 @@ class Hazards:
     """For each lag of each band."""
     once: bool = False
     """Whether an occurrence produces the effect at most once."""
+    paced: float = 0.0
+    """The part of each chance that scales with the effect's pace."""
+
+    def factors(self, pace: Floats) -> Floats:
+        return 1 - self.paced + self.paced * pace
+
+    def of_pairs(self, pairs: Candidates, pace: Floats) -> Floats:
+        """The chance that each occurrence fires at its event, given the pace at each event."""
+        chances = self.chances[pairs.band]
+        if self.paced:
+            chances = -np.expm1(np.log1p(-chances) * self.factors(pace)[pairs.event])
+        return np.minimum(chances, SURE) * pairs.probability
 
     @property
     def total(self) -> float:
@@ -53,6 +68,8 @@ class Model:
     """One for each cause."""
     rate: float
     context: Context
+    pace: Context
+    """Fitted to all events, as `context` is to the spontaneous ones."""
 
     def background(self, axis: Axis, positions: Indices, activity: Activity = STEADY) -> Floats:
         return np.minimum(self.rate * self.context.at(axis, positions, activity), SURE)
@@ -70,66 +87,90 @@ def fit_model(
     events = bits.ones(effect.value & known)
     sizes, steps = steps_in(axis, events), max(axis.count(known), 1)
     rate = (sizes.sum() + 0.5) / (steps + 1)
-    first = [_first_guess(*both, rate) for both in zip(causes, bands, strict=True)]
+    first = [_first_guess(*each, rate) for each in zip(causes, bands, occurrences, strict=True)]
     context = Context.flat(axis, known, activity)
     if not len(events):
-        return Model(tuple(first), rate, context)
+        return Model(tuple(first), rate, context, context)
 
-    fits = [_Fit(axis, known, events, *both) for both in zip(first, occurrences, strict=True)]
     stretch, hour, level = context.stretch_at(events), hours_at(axis, events), activity.at(events)
+    pace = context.refitted(stretch, hour, sizes.astype(float))
+    paces = pace.at(axis, events)
+    fits = [
+        _Fit(known, events, guess, found, pace, paces)
+        for guess, found in zip(first, occurrences, strict=True)
+    ]
     # A cause that is a matter of the clock, such as the rush hour, must keep its events.
     by_hour = all(
         _all_day(axis, found.positions)
         for cause, found in zip(causes, occurrences, strict=True)
         if not cause.is_persistence
     )
-    # Bursts get the first claim on events. Otherwise the lags outside a window would keep them.
+    # Context gets the first claim on events. A cause is slow to give back what it takes.
+    context = pace if by_hour else replace(pace, hours=context.hours)
     context = context.with_levels(level, sizes / 2, rate)
-    for _ in range(_ROUNDS):
+    for _ in range(_STEPS):
         factors = context.stretches.factors[stretch] * context.hours.factors[hour]
-        for _ in range(_STEPS):
-            rates = np.minimum(rate * factors * context.levels[level], SURE)
-            log_none = sum((fit.log_none() for fit in fits), np.log1p(-rates))
-            # A source that fires with chance m fired in m / P(event) of the events.
-            per_chance = sizes / -np.expm1(log_none)
-            for fit in fits:
-                fit.update(per_chance)
-            spontaneous = rates * per_chance
-            rate = (spontaneous.sum() + 0.5) / (steps + 1)
-            context = context.with_levels(level, spontaneous, rate)
+        rates = np.minimum(rate * factors * context.levels[level], SURE)
+        log_none = sum((fit.log_none() for fit in fits), np.log1p(-rates))
+        # A source that fires with chance m fired in m / P(event) of the events.
+        per_chance = sizes / -np.expm1(log_none)
+        for fit in fits:
+            fit.update(per_chance)
+        spontaneous = rates * per_chance
+        rate = (spontaneous.sum() + 0.5) / (steps + 1)
+        context = context.with_levels(level, spontaneous, rate)
         context = context.refitted(stretch, hour if by_hour else None, spontaneous)
-    chances = [fit.pair_chances() for fit in fits]
+    chances = [fit.hazards.of_pairs(fit.pairs, paces) for fit in fits]
     log_none = log_chance_of_none(rates, [fit.pairs for fit in fits], chances)
     hazards = (fit.result(log_none, chance) for fit, chance in zip(fits, chances, strict=True))
-    return Model(tuple(hazards), rate, context)
+    return Model(tuple(hazards), rate, context, pace)
 
 
 class _Fit:
     """One cause's hazards while they are being fitted."""
 
     def __init__(
-        self, axis: Axis, known: bits.Words, events: Indices, guess: Hazards, found: Occurrences
+        self,
+        known: bits.Words,
+        events: Indices,
+        guess: Hazards,
+        found: Occurrences,
+        pace: Context,
+        paces: Floats,
     ) -> None:
-        self.guess, self.bands, self.chances = guess, guess.bands, guess.chances
-        self.pairs = Candidates.of(axis, events, found, guess.bands)
-        self.exposure = _exposure(axis, known, found, guess.bands)
+        self.guess, self.hazards, self.bands, self.paces = guess, guess, guess.bands, paces
+        self.pairs = Candidates.of(pace.axis, events, found, guess.bands)
+        self.exposures = _exposures(pace, known, found, guess)
         shape = len(events), len(self.chances)
         cells = self.pairs.event * shape[1] + self.pairs.band
         # The occurrences in each band before each event: a step of the fit is two products with it.
         counts = np.bincount(cells, self.pairs.probability, np.prod(shape))
         self.counts = counts.astype(float, copy=False).reshape(shape)
 
+    @property
+    def chances(self) -> Floats:
+        return self.hazards.chances
+
+    @property
+    def exposure(self) -> Floats:
+        return np.array([1 - self.hazards.paced, self.hazards.paced]) @ self.exposures
+
     def log_none(self) -> Floats:
         """For each event: that no occurrence fires. An inferred one counts as part of one."""
-        return self.counts @ np.log1p(-self.chances)
-
-    def pair_chances(self) -> Floats:
-        return self.chances[self.pairs.band] * self.pairs.probability
+        return self.counts @ np.log1p(-self.chances) * self.hazards.factors(self.paces)
 
     def update(self, per_chance: Floats) -> None:
+        paced = self.hazards.paced
+        produced = self.chances * (per_chance @ self.counts) * (1 - paced)
+        if paced:
+            with_pace = self.chances * (per_chance * self.paces @ self.counts) * paced
+            parts = np.array([produced.sum(), with_pace.sum()]) + 1e-9
+            parts /= self.exposures @ self.chances + 1e-9
+            produced += with_pace
+            self.hazards = replace(self.hazards, paced=parts[1] / parts.sum())
         prior = _PRIOR_OCCURRENCES * self.bands.widths
-        events = self.chances * (per_chance @ self.counts) + prior * self.guess.chances
-        self.chances = np.minimum(events / (self.exposure + prior), SURE)
+        chances = (produced + prior * self.guess.chances) / (self.exposure + prior)
+        self.hazards = replace(self.hazards, chances=np.minimum(chances, SURE))
 
     def result(self, log_none: Floats, chance: Floats) -> Hazards:
         without = chance_without(log_none, self.pairs, chance)
@@ -137,8 +178,9 @@ class _Fit:
         gains = self.exposure * np.log1p(-self.chances) + np.bincount(
             self.pairs.band, np.log1p(chance / (1 - chance) / without), len(self.chances)
         )
-        hazards = Hazards(self.bands, self._smoothed() * self._credence(gains))
-        if self.bands.weight.end is None or len(self.chances) == 1 or hazards.total > 1.15:
+        hazards = replace(self.hazards, chances=self._smoothed() * self._credence(gains))
+        most = hazards.total * hazards.factors(self.paces).max()
+        if self.bands.weight.end is None or len(self.chances) == 1 or most > 1.15:
             return hazards
         return replace(hazards, once=self._acts_once(without))
 
@@ -198,26 +240,35 @@ def _region(
     return axis.inside * (blocks % max(1, round(events / enough)) == 0)
 
 
-def _first_guess(cause: KnownCause, bands: Bands, rate: float) -> Hazards:
+def _first_guess(cause: KnownCause, bands: Bands, found: Occurrences, rate: float) -> Hazards:
     width = bands.widths[bands.inside].sum()
-    chance = cause.direct_effect if cause.direct_effect > 0 else rate / width
-    if cause.weight.end is None:
-        return Hazards(bands, rate / bands.middles * cause.weight(bands.middles))
-    return Hazards(bands, min(chance, 0.9) * cause.weight(bands.middles))
+    chance = min(cause.direct_effect if cause.direct_effect > 0 else rate / width, 0.9)
+    chances = rate / bands.middles if cause.weight.end is None else chance
+    is_condition = found.lasts and not cause.is_persistence
+    return Hazards(bands, chances * cause.weight(bands.middles), paced=0.5 * is_condition)
 
 
-def _exposure(axis: Axis, known: bits.Words, found: Occurrences, bands: Bands) -> Floats:
-    """For each band, the pairs of an occurrence and a later step at which the effect is known."""
+def _exposures(pace: Context, known: bits.Words, found: Occurrences, guess: Hazards) -> Floats:
+    """For each band, the pairs of an occurrence and a later step at which the effect is known.
+
+    The first row counts them, and the second adds up the pace at those steps.
+    """
+    axis, bands = pace.axis, guess.bands
     mass = found.probabilities * steps_in(axis, found.positions)
     total = mass.sum()
     # Systematic sampling in proportion to mass: a sample of equal weights.
     marks = np.linspace(0, total, 2 * min(len(mass) * 4, _MOST_OCCURRENCES) + 1)[1::2]
     sample = found.positions[np.searchsorted(np.cumsum(mass), marks)][:, None]
     later, stop = sample + bands.middles, axis.stops[axis.entity_at(sample)]
-    exposed = bits.at(known, np.minimum(later, stop - 1)) & (later < stop)
-    return exposed.sum(axis=0) * total / max(len(sample), 1) * bands.widths
+    within = np.minimum(later, stop - 1)
+    exposed = bits.at(known, within) & (later < stop)
+    paces = pace.at(axis, within.ravel()).reshape(within.shape) if guess.paced else 1
+    return np.sum([exposed, exposed * paces], axis=1) * total / max(len(sample), 1) * bands.widths
 
 
 def _all_day(axis: Axis, positions: Indices) -> bool:
-    sample = positions[:: len(positions) // _MOST_OCCURRENCES + 1]
+    # Every kth occurrence could fall on the same few hours.
+    sample = np.random.default_rng(0).choice(
+        positions, min(len(positions), _MOST_OCCURRENCES), False
+    )
     return len(np.unique(hours_at(axis, sample))) >= min(20, len(sample) // 3)

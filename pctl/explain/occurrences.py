@@ -40,6 +40,7 @@ class Occurrences:
     positions: Indices
     probabilities: Floats
     """1 where the cause was observed, and less where its value is missing."""
+    lasts: bool
 
     @classmethod
     def of(cls, planes: Planes, axis: Axis, habit: Habit) -> "Occurrences":
@@ -49,7 +50,7 @@ class Occurrences:
         if missing.any():
             inferred = bits.at(missing, positions)
             probabilities[inferred] = _bridge(positions[inferred], planes, axis, habit)
-        return cls(positions, probabilities)
+        return cls(positions, probabilities, habit.lasts)
 
 
 def _bridge(missing: Indices, planes: Planes, axis: Axis, habit: Habit) -> Floats:

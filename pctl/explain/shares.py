@@ -34,7 +34,8 @@ def shares(
     """The share of each pair of each cause, and the background's share of each event."""
     rates = model.background(axis, events, activity)
     causes = list(zip(model.hazards, candidates, strict=True))
-    priors = [hazards.chances[pairs.band] * pairs.probability for hazards, pairs in causes]
+    pace = model.pace.at(axis, events)
+    priors = [hazards.of_pairs(pairs, pace) for hazards, pairs in causes]
     idle = {j: _idle(axis, *cause) for j, cause in enumerate(causes) if cause[0].once}
     chances = list(priors)
     for _ in range(_ROUNDS if idle else 0):

@@ -3,8 +3,10 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import pctl
 from pctl.data import bits
 from pctl.explain import explainer as explainer_module
 from pctl.explain.background import Context
@@ -51,7 +53,8 @@ def enumerated(occurrences, events, size, rate):
 def test_shares_are_the_exact_posterior(occurrences, events):
     traces = traces_of(c=flags(10, occurrences))
     axis, bands = traces.axis, Bands.of(CAUSE, traces.axis)
-    model = Model((Hazards(bands, CHANCES, once=True),), 0.05, Context.flat(axis, axis.inside))
+    flat = Context.flat(axis, axis.inside)
+    model = Model((Hazards(bands, CHANCES, once=True),), 0.05, flat, flat)
     pairs = Candidates.of(axis, np.array(events), occurrences_of(traces), bands)
     (ours,), background = shares(model, axis, np.array(events), [pairs])
     exact = enumerated(occurrences, events, 10, 0.05)
@@ -88,6 +91,23 @@ def test_the_background_follows_a_drift():
     traces = simulated(True, rate=np.repeat([0.005, 0.1], [30_000, 30_003]))
     rates = fitted(traces).background(traces.axis, np.array([10_000, 50_000]))
     assert rates == pytest.approx([0.005, 0.1], rel=0.4)
+
+
+@pytest.mark.parametrize("scales", [True, False])
+def test_a_lasting_cause_gets_its_part_whether_or_not_it_scales_with_the_hour(scales):
+    rng, size = np.random.default_rng(0), 24 * 1500
+    times = pd.date_range("2024-01-01", periods=size, freq="h")
+    pace = np.where(times.hour % 6 == 5, 0.15, 0.002)
+    warm = np.repeat(rng.random(size // 10) < 0.4, 10)
+    caused = np.roll(warm, 1) & (rng.random(size) < (2 * pace if scales else 0.05))
+    spontaneous = rng.random(size) < pace
+    data = pd.DataFrame({"time": times, "warm": warm, "busy": caused | spontaneous})
+    rows = pctl.run("time time\ntest warm ~>[1,1] busy", data).explain("busy", top=100)
+    known = rows[rows["kind"] == "known"]
+    credit = caused / (1 + spontaneous)
+    for hours in ([5, 11, 17, 23], [0, 1, 2, 3, 4]):
+        ours = known["share"][known["time"].dt.hour.isin(hours)].sum()
+        assert ours == pytest.approx(credit[times.hour.isin(hours)].sum(), rel=0.2, abs=15)
 
 
 def test_one_event_or_a_batch_gets_the_rows_that_all_together_get(monkeypatch):
