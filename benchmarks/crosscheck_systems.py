@@ -83,6 +83,13 @@ def drift(rng: Generator) -> pd.DataFrame:
     return pd.DataFrame({"x": x, "y": y})
 
 
+def level_shift(rng: Generator) -> pd.DataFrame:
+    """Both jump at the same step, for an unrecorded reason."""
+    level = 3 * (np.arange(800) > rng.integers(200, 600))
+    x, y = noise(rng, 2, 800, memory=0.3, skewed=True) + level
+    return pd.DataFrame({"x": x, "y": y})
+
+
 def common_cause(rng: Generator) -> pd.DataFrame:
     z = noise(rng, 1000, memory=0.5, skewed=True)
     x, y = noise(rng, 2, 1000, skewed=True)

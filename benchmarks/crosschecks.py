@@ -27,7 +27,7 @@ LINKED = (systems.linear, systems.skewed, systems.squared, systems.logistic, sys
 UNLINKED = (
     *(systems.autocorrelated, systems.random_walks, systems.panel, systems.daily_cycle),
     *(systems.drift, systems.common_cause, systems.two_alarms, systems.u_shaped_driver),
-    *(systems.chain, systems.shared_shocks, systems.rare_events),
+    *(systems.chain, systems.shared_shocks, systems.rare_events, systems.level_shift),
 )
 BEIJING_RULES = """
 time datetime(year, month, day, hour)

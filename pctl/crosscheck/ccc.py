@@ -48,8 +48,8 @@ def compression_causality(case: Case) -> Evidence:
     # A link may make the effect easier or harder to compress.
     gaps, chance = np.abs(values - rotated.mean()), np.abs(rotated - rotated.mean())
     p_value = over_window(np.array([surrogates.p_value(gap, chance) for gap in gaps]))
-    if case.effect.distinct <= 8:
-        # The sign of a symbol's residual is much like the symbol, so little was held fixed.
+    if min(case.cause.distinct, case.effect.distinct) <= 8:
+        # The sign of a symbol's residual mirrors the symbol or the held terms, so proves little.
         p_value = max(p_value, cautious_p_value(case, table))
     best = int(gaps.argmax())
     detail = (

@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import pdtrc
 
 from pctl.crosscheck.conditioning import Pool, Search, choose_terms
 from pctl.crosscheck.context import Adjusted, without_context
+from pctl.crosscheck.doubts import blind_spot, follows, hindsight
 from pctl.crosscheck.protocol import Case, Series, Settings, Untestable
-from pctl.crosscheck.regression import NEGLIGIBLE, partialled, residuals
+from pctl.crosscheck.regression import NEGLIGIBLE, partialled
 from pctl.crosscheck.sources import Question, Source, Sources
 from pctl.crosscheck.timeline import Floats, Timeline, timeline_of
 from pctl.data.axis import Indices
@@ -20,7 +20,6 @@ MOST_LOG_CELLS = 30_000_000
 MOST_LAGS = 12
 MOST_CANDIDATES = 100
 _DEEPEST = 24
-_ENOUGH_COINCIDENCES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +57,7 @@ class Preparation:
         """How much of the data is tested."""
         self._adjusted: dict[Source, tuple[Series, Adjusted]] = {}
         # Each lag costs a table's entities one row, which short ones cannot spare.
-        typical = np.median(self._timeline.lengths[self._timeline.entity])
-        self._affordable = _DEEPEST if axis.is_log else max(int(typical) // 4, 1)
+        self._affordable = _DEEPEST if axis.is_log else max(self._timeline.typical_length // 4, 1)
         self._depth = min(max(longest + 2, 6), _DEEPEST, self._affordable)
         self._pools: dict[int, tuple[Pool, list[Series]]] = {}
 
@@ -79,6 +77,8 @@ class Preparation:
                 raise Untestable(f"{series.name} does not vary within an entity or about its trend")
         if question.end >= self._timeline.lengths.max():
             raise Untestable("the window is longer than any trace")
+        if not self._timeline.is_log and self._timeline.typical_length < question.end + 3:
+            raise Untestable("most traces are barely longer than the window")
         # A long window is tested through the means of at most MOST_LAGS blocks of lags.
         width = 2 ** ((question.end - question.start) // MOST_LAGS).bit_length()
         case = self._case(question, width)
@@ -93,7 +93,7 @@ class Preparation:
             self._adjust(side)[1].levels_fitted for side in (question.cause, question.effect)
         )
         notes = self._notes(question, case, width)
-        return Prepared(case, notes, _hindsight(case, fitted), _too_rare(case, question))
+        return Prepared(case, notes, hindsight(case, fitted), blind_spot(case, question))
 
     def _case(self, question: Question, width: int) -> Case:
         cause, effect = (self._members.index(side) for side in (question.cause, question.effect))
@@ -199,32 +199,9 @@ def _predicted(timeline: Timeline, cause: Series, question: Question) -> Indices
     rows = np.flatnonzero(timeline.active)
     if len(rows) <= MOST_ROWS:
         return rows
-    soon = _follows(cause, rows, 1, question.end + 2)
+    soon = follows(cause, rows, 1, question.end + 2)
     chance = MOST_ROWS / 2 / np.where(soon, max(soon.sum(), 1), max((~soon).sum(), 1))
     return rows[np.random.default_rng(0).random(len(rows)) < chance]
-
-
-def _follows(event: Series, rows: Indices, start: int, end: int) -> np.ndarray:
-    """For each row, whether the event happened from `start` to `end` rows before it."""
-    times = np.flatnonzero(event.recorded > 0)
-    return np.searchsorted(times, rows - start, "right") > np.searchsorted(times, rows - end)
-
-
-def _too_rare(case: Case, question: Question) -> str:
-    """A test that allows for rare events needs many coincidences, however striking a few are."""
-    if max(case.cause.distinct, case.effect.distinct) > 2:
-        return ""
-    rows = case.table.rows
-    exposed = _follows(case.cause, rows, question.start, question.end)
-    happened = case.effect.recorded[rows] > 0
-    count = np.count_nonzero(exposed & happened)
-    expected = exposed.sum() * happened.mean()
-    if 0 < count < _ENOUGH_COINCIDENCES and pdtrc(count - 1, expected) < 0.01:
-        return (
-            f"the effect follows the cause more than by chance, but under {_ENOUGH_COINCIDENCES} "
-            "times, which is too few to judge"
-        )
-    return ""
 
 
 def _without_scattered_gaps(cause: Series) -> Series:
@@ -258,22 +235,3 @@ def _without_costly_gaps(case: Case, others: list[Series]) -> tuple[Series, ...]
                 other = replace(other, name=f"{other.name} (gaps filled)", values=values)
         kept.append(other)
     return tuple(kept)
-
-
-def _hindsight(case: Case, levels_fitted: int) -> float:
-    """The size of Nickell's (1981) bias, in standard errors.
-
-    A fitted level holds a little of the future. If the effect feeds back into the cause, the
-    adjusted cause therefore knows a little of the effect's next surprise, and with many short
-    entities that adds up to a link in the wrong direction.
-    """
-    table, timeline = case.table, case.timeline
-    unsampled = len(table.rows) * timeline.active.sum() / len(case.predicted)
-    exposure = levels_fitted * np.sqrt(len(case.cause.lags) / unsampled)
-    if levels_fitted == 1 or exposure < 0.2:
-        return 0.0
-    surprise = residuals(table.effect, np.column_stack([table.cause, table.held]))
-    news = residuals(table.cause[:, 0], table.held).std()
-    ahead = timeline.gather([(case.cause.values, -k) for k in range(MOST_LAGS)], table.rows)
-    feedback = np.cumsum(np.nan_to_num(ahead) @ surprise) / len(table.rows)
-    return float(exposure * np.abs(feedback).max() / (surprise.std() * news + 1e-12))

@@ -40,6 +40,11 @@ class Timeline:
         return np.bincount(self.entity)
 
     @cached_property
+    def typical_length(self) -> int:
+        """That of the entity in which the median row lies."""
+        return int(np.median(self.lengths[self.entity]))
+
+    @cached_property
     def _age(self) -> Indices:
         return np.arange(len(self)) - (np.cumsum(self.lengths) - self.lengths)[self.entity]
 

@@ -59,6 +59,22 @@ def test_a_twin_cannot_be_told_from_its_double(rng):
     assert rows["detail"].str.contains("follows exactly from the past of .*z").all()
 
 
+def test_a_near_twin_does_not_deny_the_link(rng):
+    frame = systems.linear(rng)
+    frame["z"] = frame["x"] + 0.01 * rng.normal(size=len(frame))
+    rows = check("test x > 0 ~>[2,2] y > 0", frame, LINEAR)
+    assert rows["detail"].str.contains("x moves too closely with z").all()
+
+
+@pytest.mark.parametrize("steps", [3, 5, 7])
+def test_very_short_entities_do_not_reverse_a_link(rng, steps):
+    analysis = analysis_of(systems.sites(rng, 300, steps), "xy", "yx", window="1,1")
+    rows = analysis.crosscheck([*LINEAR, "transfer-entropy"], all=True)
+    forward = rows["cause"].str.startswith("x")
+    assert "disagrees" not in set(rows[forward]["outcome"])
+    assert "agrees" not in set(rows[~forward]["outcome"])
+
+
 def test_methods_say_which_assumption_fails(rng):
     rows = check("test x > 0 ~>[1,2] y > 0", systems.linear(rng), ["varlingam", "spatial"])
     assert "Gaussian" in rows.loc["varlingam", "detail"]

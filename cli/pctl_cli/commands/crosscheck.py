@@ -85,7 +85,10 @@ def _show_reasons(rows: "pd.DataFrame") -> None:
         output.line()
         output.line("Untestable says nothing for or against a link. The reasons:", bold=True)
     for number, (reason, methods) in enumerate(reasons.items(), 1):
-        output.line(f"  [{number}] {', '.join(methods)}: {reason}")
+        names = (
+            "every method" if len(methods) == rows["method"].nunique() > 2 else ", ".join(methods)
+        )
+        output.line(f"  [{number}] {names}: {reason}")
 
 
 def _reasons(rows: "pd.DataFrame") -> dict[str, dict[str, None]]:
