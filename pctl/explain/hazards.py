@@ -19,6 +19,7 @@ from pctl.explain.background import Context, hours_at
 from pctl.explain.candidates import NEAREST, Bands, Candidates, chance_without, log_chance_of_none
 from pctl.explain.decay import Floats
 from pctl.explain.effects import KnownCause
+from pctl.explain.exposure import Exposure
 from pctl.explain.occurrences import Occurrences
 from pctl.explain.positions import steps_in
 from pctl.logic.planes import Planes
@@ -94,9 +95,9 @@ def fit_model(
 
     stretch, hour, level = context.stretch_at(events), hours_at(axis, events), activity.at(events)
     pace = context.refitted(stretch, hour, sizes.astype(float))
-    paces = pace.at(axis, events)
+    paces, exposure = pace.at(axis, events), Exposure(pace, known)
     fits = [
-        _Fit(known, events, guess, found, pace, paces)
+        _Fit(exposure, events, paces, guess, found)
         for guess, found in zip(first, occurrences, strict=True)
     ]
     # A cause that is a matter of the clock, such as the rush hour, must keep its events.
@@ -130,17 +131,13 @@ class _Fit:
     """One cause's hazards while they are being fitted."""
 
     def __init__(
-        self,
-        known: bits.Words,
-        events: Indices,
-        guess: Hazards,
-        found: Occurrences,
-        pace: Context,
-        paces: Floats,
+        self, exposure: Exposure, events: Indices, paces: Floats, guess: Hazards, found: Occurrences
     ) -> None:
         self.guess, self.hazards, self.bands, self.paces = guess, guess, guess.bands, paces
-        self.pairs = Candidates.of(pace.axis, events, found, guess.bands)
-        self.exposures = _exposures(pace, known, found, guess)
+        self.pairs = Candidates.of(exposure.pace.axis, events, found, guess.bands)
+        pairs = exposure.pairs(found, self.bands)
+        mean_pace = exposure.mean_pace(found, self.bands) if guess.paced else 1
+        self.exposures = np.array([pairs, pairs * mean_pace])
         shape = len(events), len(self.chances)
         cells = self.pairs.event * shape[1] + self.pairs.band
         # The occurrences in each band before each event: a step of the fit is two products with it.
@@ -245,25 +242,9 @@ def _first_guess(cause: KnownCause, bands: Bands, found: Occurrences, rate: floa
     chance = min(cause.direct_effect if cause.direct_effect > 0 else rate / width, 0.9)
     chances = rate / bands.middles if cause.weight.end is None else chance
     is_condition = found.lasts and not cause.is_persistence
-    return Hazards(bands, chances * cause.weight(bands.middles), paced=0.5 * is_condition)
-
-
-def _exposures(pace: Context, known: bits.Words, found: Occurrences, guess: Hazards) -> Floats:
-    """For each band, the pairs of an occurrence and a later step at which the effect is known.
-
-    The first row counts them, and the second adds up the pace at those steps.
-    """
-    axis, bands = pace.axis, guess.bands
-    mass = found.probabilities * steps_in(axis, found.positions)
-    total = mass.sum()
-    # Systematic sampling in proportion to mass: a sample of equal weights.
-    marks = np.linspace(0, total, 2 * min(len(mass) * 4, _MOST_OCCURRENCES) + 1)[1::2]
-    sample = found.positions[np.searchsorted(np.cumsum(mass), marks)][:, None]
-    later, stop = sample + bands.middles, axis.stops[axis.entity_at(sample)]
-    within = np.minimum(later, stop - 1)
-    exposed = bits.at(known, within) & (later < stop)
-    paces = pace.at(axis, within.ravel()).reshape(within.shape) if guess.paced else 1
-    return np.sum([exposed, exposed * paces], axis=1) * total / max(len(sample), 1) * bands.widths
+    # A state that lasts was also there at the lags around its window, which prove nothing by that.
+    weights = cause.weight(bands.middles) * np.where(bands.inside | (not is_condition), 1, 0.01)
+    return Hazards(bands, chances * weights, paced=0.5 * is_condition)
 
 
 def _all_day(axis: Axis, positions: Indices) -> bool:

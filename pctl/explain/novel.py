@@ -16,7 +16,7 @@ from pctl.explain.activity import Activity
 from pctl.explain.background import Context
 from pctl.explain.decay import Floats
 from pctl.explain.hazards import SURE
-from pctl.explain.positions import count_between, looking_back, ranges, steps_in
+from pctl.explain.positions import count_between, looking_back, moved, ranges, steps_in
 from pctl.explain.suspects import Lineup, Suspect
 from pctl.logic.planes import Planes
 from pctl.logic.temporal import spread
@@ -29,6 +29,7 @@ _MOST_PAIRS = 4_000_000
 _SHORTLIST = 20
 _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _MOST_LAGS = 64
+_WEEK = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -168,8 +169,7 @@ def _test(
 ) -> NovelCause | None:
     axis, instances = lineup.traces.axis, suspect.instances(lineup.traces)
     positions = bits.ones(instances)
-    stops = np.minimum(positions + end + 1, axis.stops[axis.entity_at(positions)])
-    starts = np.minimum(positions + start, stops)
+    starts, stops = _window_bounds(axis, positions, start, end)
     exposed = count_between(residual.known, starts, stops)
     hit = positions[count_between(residual.value, starts, stops) > 0]
     covered = spread(instances, start, end)
@@ -180,11 +180,15 @@ def _test(
     elsewhere = Planes(residual.value & ~covered, residual.known & ~covered)
     rate = (axis.count(elsewhere.value) + 1) / (axis.count(elsewhere.known) + 2)
     opening = np.minimum(starts, stops - 1)
-    local = rate * context.at(axis, opening)
+    # A window that opens at a quiet hour may reach a busy one.
+    lags = np.unique(np.linspace(0, end - start, 24).round().astype(np.int64))
+    factors = sum(context.at(axis, np.minimum(starts + lag, stops - 1)) for lag in lags)
+    local = rate * factors / len(lags)
     if activity.floors:
         local = np.maximum(local, activity.rates(axis, elsewhere)[activity.at(opening)])
     rates = np.clip(local, _rate_before(axis, instances, end, elsewhere), SURE)
     base_rate = float(np.average(1 - (1 - rates) ** exposed, weights=sizes))
+    base_rate = min(max(base_rate, _in_other_weeks(axis, positions, start, end, residual)), SURE)
     occurrences = int(sizes.sum())
     if 1 - followed / occurrences >= (1 - base_rate) ** LIFT:
         return None
@@ -210,6 +214,27 @@ def _rate_before(axis: Axis, instances: bits.Words, end: int, effect: Planes) ->
         events = bits.count(effect.value & before)
         rates.append((events - math.sqrt(events)) / max(bits.count(effect.known & before), 1))
     return max(rates)
+
+
+def _in_other_weeks(axis: Axis, positions: Indices, start: int, end: int, effect: Planes) -> float:
+    """A low estimate of how often the effect follows the same moments, one or two weeks away.
+
+    It is high when the suspect and the effect merely keep to the same calendar.
+    """
+    if not axis.clock.seconds or _WEEK / axis.clock.seconds <= 2 * end:
+        return 0
+    week = round(_WEEK / axis.clock.seconds)
+    others = np.concatenate([moved(axis, positions, weeks * week) for weeks in (-2, -1, 1, 2)])
+    others = others[others >= 0]
+    bounds = _window_bounds(axis, others, start, end)
+    hits = int((count_between(effect.value, *bounds) > 0).sum())
+    return (hits - math.sqrt(hits)) / max(int((count_between(effect.known, *bounds) > 0).sum()), 1)
+
+
+def _window_bounds(axis: Axis, positions: Indices, start: int, end: int) -> tuple[Indices, Indices]:
+    """Where the window after each position starts and stops, within its trace."""
+    stops = np.minimum(positions + end + 1, axis.stops[axis.entity_at(positions)])
+    return np.minimum(positions + start, stops), stops
 
 
 def _binomial_tail(successes: int, trials: int, chance: float) -> float:

@@ -46,15 +46,15 @@ def unfolded(axis: Axis, positions: Indices) -> Indices:
     return positions + np.append(0, np.cumsum(axis.folded))[np.searchsorted(axis.folds, positions)]
 
 
-def positions_of(axis: Axis, step: int) -> Indices:
-    """Where a grid step lies in each entity's trace, or -1 if the trace does not reach it."""
-    first, last = unfolded(axis, axis.starts), unfolded(axis, axis.stops - 1)
-    places = first + step - axis.first_steps
+def moved(axis: Axis, positions: Indices, steps: Indices | int) -> Indices:
+    """The positions some grid steps later, or -1 where that leaves the entity's trace."""
+    entity, places = axis.entity_at(positions), unfolded(axis, positions) + steps
+    first, last = unfolded(axis, axis.starts)[entity], unfolded(axis, axis.stops - 1)[entity]
     ends = np.append(0, unfolded(axis, axis.folds) + axis.folded)
     passed = np.searchsorted(ends[1:], places, "right")
     folds = np.append(axis.folds, axis.size)
-    positions = np.minimum(places - ends[passed] + np.append(0, folds)[passed], folds[passed])
-    return np.where((first <= places) & (places <= last), positions, -1)
+    found = np.minimum(places - ends[passed] + np.append(0, folds)[passed], folds[passed])
+    return np.where((first <= places) & (places <= last), found, -1)
 
 
 def run_edges(positions: Indices) -> tuple[Indices, Indices]:

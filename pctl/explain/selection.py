@@ -12,7 +12,7 @@ from pctl.data.axis import Axis, Indices
 from pctl.data.clock import Clock
 from pctl.errors import PctlError, did_you_mean
 from pctl.explain.explainer import Explainer
-from pctl.explain.positions import positions_of, steps_in
+from pctl.explain.positions import moved, steps_in
 
 _EARLIEST, _LATEST = -(2**62), 2**62
 _NEAREST = 3
@@ -96,7 +96,7 @@ def _moved_into_range(rows: pd.DataFrame, first: int) -> pd.DataFrame:
 def _what_was(explainer: Explainer, selection: Selection, names: list[str], step: int) -> str:
     """The start of a sentence about a step that has no event."""
     axis, effects = explainer.traces.axis, [explainer.effects[name] for name in names]
-    positions = positions_of(axis, step)
+    positions = moved(axis, axis.starts, step - axis.first_steps)
     if selection.entity is not None:
         positions = positions[[axis.entities.index(str(selection.entity))]]
     planes = (explainer.traces.propositions[effect.event].planes for effect in effects)

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binom
 
+import pctl
 from pctl.explain.novel import NovelOptions, _binomial_tail
 from tests.explain.built import explainer_of, flags, relation, traces_of
 
@@ -90,6 +92,17 @@ def test_sharing_busy_spells_is_not_causing():
     busy = np.arange(SIZE) % 1000 < 25
     triggers = np.flatnonzero(busy & (rng.random(SIZE) < 0.2))
     assert novel_rows(triggers, other=(busy & (rng.random(SIZE) < 0.1)) * 1.0).empty
+
+
+@pytest.mark.parametrize("days", [range(7), [0]])
+def test_what_comes_some_hours_before_a_daily_or_weekly_peak_is_not_its_cause(days):
+    rng, times = np.random.default_rng(0), pd.date_range("2024-01-01", periods=SIZE, freq="h")
+    data = pd.DataFrame({"time": times, "other": rng.random(SIZE) < 0.01})
+    data["peak"] = (times.hour == 8) & (rng.random(SIZE) < 0.6)
+    data["quiet"] = np.isin(times.hour, [0, 1, 2, 3]) & (rng.random(SIZE) < 0.1)
+    data.loc[~times.day_of_week.isin(days), ["peak", "quiet"]] = False
+    rows = pctl.run("time time\nfind other ~>[1,6] peak", data).explain("peak")
+    assert set(rows["kind"]) == {"unexplained"}
 
 
 @pytest.mark.parametrize("case", [(2, 2, 0.01), (4, 9, 0.03), (300, 2000, 0.1)])

@@ -14,7 +14,7 @@ import pytest
 
 import pctl
 from pctl.errors import PctlError
-from pctl.explain.positions import positions_of, steps_in
+from pctl.explain.positions import moved, steps_in
 from pctl.simulate.plant import EXAMPLE_TIME, RULES, plant
 from pctl.store import stored_run
 
@@ -263,10 +263,9 @@ def test_steps_are_found_on_a_folded_axis(numbered):
     axis = pctl.load(numbered[0]).stored.traces().axis
     positions = np.arange(axis.size)
     by_step = np.repeat(positions, steps_in(axis, positions))
-    steps = range(3000)
-    assert len(set(by_step[steps])) < len(steps)
-    assert [positions_of(axis, axis.first_steps[0] + s)[0] for s in steps] == list(by_step[steps])
-    assert positions_of(axis, axis.first_steps[0] + len(by_step))[0] == -1
+    assert len(by_step) > axis.size
+    found = moved(axis, np.zeros(len(by_step) + 2, int), np.arange(-1, len(by_step) + 1))
+    assert found.tolist() == [-1, *by_step, -1]
 
 
 def test_a_blank_cause_is_inferred(simulation):

@@ -71,7 +71,7 @@ def command(
     elif at is not None and (rows["rank"] == 1).sum() <= _MOST_TOLD:
         _tell(explainer, rows)
     else:
-        _survey(explainer, rows)
+        _survey(explainer, rows, top)
 
 
 def show_event(analysis: "Opened", effect: str, at: str) -> None:
@@ -134,7 +134,7 @@ def _remarks(explainer: "Explainer", row: dict[Any, Any]) -> Iterator[str]:
         )
 
 
-def _survey(explainer: "Explainer", rows: "pd.DataFrame") -> None:
+def _survey(explainer: "Explainer", rows: "pd.DataFrame", top: int) -> None:
     """The first explanation of each event if they are few, and how many each cause explains."""
     from pctl.explain.summary import summarize
     from pctl.explain.table import with_times
@@ -165,7 +165,9 @@ def _survey(explainer: "Explainer", rows: "pd.DataFrame") -> None:
             if r["events"] or r["expected"] > 0.5
         ),
     )
-    output.message("Events count first explanations. Expected adds up shares.")
+    output.message(
+        f"Events count first explanations. Expected adds up the shares within --top {top}."
+    )
     if (firsts["event"] != firsts["effect"]).any():
         output.message(
             "The events of a numeric effect are the steps at which it is in its top bin."
