@@ -1,21 +1,21 @@
 """Proposals of `a & b` and `a & !b`, where a cause does much more with a condition than without."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pctl.causes.design import Design
-from pctl.causes.hypotheses import Estimate, Hypothesis, Window
-from pctl.causes.series import Flag, Values
+from pctl.causes.hypotheses import Hypothesis
+from pctl.causes.recheck import SLACK
+from pctl.causes.series import Flag, Values, go_together
+from pctl.causes.tails import z_of_tail
 from pctl.data import bits
 from pctl.language.parser import parse_formula
 from pctl.language.printer import show
-from pctl.logic.kernels import cross_counts
+from pctl.logic.kernels import cross_counts, paired_counts, spreads
 from pctl.logic.study import Proposition
-from pctl.logic.temporal import spread
 
-_PROMISING_Z = 3.5
 _FEWEST_STEPS = 8
 
 
@@ -35,49 +35,50 @@ def anchors(design: Design, candidates: list[Hypothesis]) -> list[Hypothesis]:
     ]
 
 
-def propose(design: Design, anchored: list[Hypothesis]) -> Iterator[Proposal]:
-    """The best condition for each anchor, if it is promising. `recheck` is its real test."""
+def propose(design: Design, anchored: list[Hypothesis], cutoff: float) -> Iterator[Proposal]:
+    """The best condition for each anchor, if its p-value could come below `cutoff` in `recheck`."""
     study = design.study
-    searched = {h.question for h in anchored}
+    searched = dict.fromkeys(h.question for h in anchored)
     names = list(dict.fromkeys(name for question in searched for name in question.query.causes))
     names = [name for name in names if not _is_middle_bin(study.propositions[name])]
     if len(names) < 2:
         return
-    partners = [study.propositions[name] for name in names]
-    z = _interactions(design, anchored, partners)
-    seen = set()
-    for index in np.argsort(-z.max(axis=(0, 2))):
+    partners, tests = [study.propositions[name] for name in names], 2 * len(names)
+    promising = float(z_of_tail(cutoff / tests)) - SLACK
+    z = _interactions(design, anchored, partners, promising)
+    strongest, seen = z.max(axis=(0, 2)), set()
+    for index in np.argsort(-strongest)[: np.count_nonzero(strongest > promising)]:
         anchor = anchored[index]
         cause = study.propositions[anchor.direct.cause]
-        effect = design.series[design.effects[anchor.effect]]
-        taken = {*cause.variables, *effect.variables}
-        for negated, place in zip(*np.nonzero(z[:, index] > _PROMISING_Z), strict=True):
-            partner = partners[place]
-            if (
-                taken.intersection(partner.variables)
-                or partner.name not in anchor.question.query.causes
-                or (partner.name, effect.name) in study.forbidden
-            ):
+        for negated, place in zip(*np.nonzero(z[:, index] > promising), strict=True):
+            if not _may_join(design, anchor, partners[place], bool(negated)):
                 z[negated, index, place] = 0
         negated, place = np.unravel_index(z[:, index].argmax(), (2, len(names)))
         key = (anchor.effect, frozenset([cause.variables, partners[place].variables]))
-        if z[negated, index, place] > _PROMISING_Z and key not in seen:
+        if z[negated, index, place] > promising and key not in seen:
             seen.add(key)
             both = _conjunction(cause, partners[place], bool(negated), names)
-            window = anchor.direct
-            window = Window(
-                both.name,
-                window.series,
-                window.start,
-                window.end,
-                z[negated, index, place],
-                Estimate(),
+            window = replace(
+                anchor.direct, cause=both.name, z=z[negated, index, place], is_masked=False
             )
             hypothesis = Hypothesis(
-                anchor.question, anchor.effect, anchor.court, window, window, 2 * len(names), 1.0,
+                anchor.question, anchor.effect, anchor.court, window, window, tests, 1.0,
                 compound=Flag.of(both, design.axis),
             )  # fmt: skip
             yield Proposal(hypothesis, both, (cause, partners[place]))
+
+
+def _may_join(design: Design, anchor: Hypothesis, partner: Proposition, negated: bool) -> bool:
+    cause = design.study.propositions[anchor.direct.cause]
+    effect = design.series[design.effects[anchor.effect]]
+    # Where b is an event that comes with a, `a & !b` only tells one way of recording a.
+    is_companion = negated and go_together(*(Flag.of(p, design.axis) for p in (cause, partner)), 5)
+    return not (
+        is_companion
+        or {*cause.variables, *effect.variables}.intersection(partner.variables)
+        or partner.name not in anchor.question.query.causes
+        or (partner.name, effect.name) in design.study.forbidden
+    )
 
 
 def _is_middle_bin(proposition: Proposition) -> bool:
@@ -85,27 +86,36 @@ def _is_middle_bin(proposition: Proposition) -> bool:
 
 
 def _interactions(
-    design: Design, anchored: list[Hypothesis], partners: list[Proposition]
+    design: Design, anchored: list[Hypothesis], partners: list[Proposition], least: float
 ) -> Values:
-    """[negated, anchor, partner]: the z score of what the partner adds to the anchor's lift."""
-    rows = np.empty((3, len(anchored), len(design.axis.inside)), np.uint64)
-    for index, anchor in enumerate(anchored):
-        window, effect = anchor.direct, design.flags[design.effects[anchor.effect]]
-        rows[0, index] = design.study.propositions[window.cause].planes.value
-        rows[2, index] = spread(effect.words, -window.end, -window.start) & design.axis.inside
-        rows[1, index] = rows[0, index] & rows[2, index]
-    rows = rows.reshape(-1, rows.shape[2])
-    values = np.array([partner.planes.value for partner in partners])
-    counts = cross_counts(np.vstack([rows, design.axis.inside]), values).astype(float)
-    with_partner = np.array(
-        [*counts[:-1].reshape(3, len(anchored), -1), np.tile(counts[-1], (len(anchored), 1))]
-    )
-    totals = np.append(
-        np.bitwise_count(rows).sum(axis=1),
-        np.full(len(anchored), design.axis.count(design.axis.inside)),
-    )
-    sides = np.array([with_partner, totals.reshape(4, -1, 1) - with_partner])
-    caused, hit, all_hits, steps = sides.transpose(1, 0, 2, 3)
+    """[negated, anchor, partner]: the z score of what the partner adds to the anchor's lift.
+
+    It is left at 0 for an anchor that comes nowhere near `least` against one background for all.
+    """
+    inside = design.axis.inside
+    values = np.array([*(partner.planes.value for partner in partners), inside])
+
+    def with_and_without(rows: bits.Words) -> Values:
+        counts = cross_counts(rows, values).astype(np.float64)
+        return np.array([counts[:, :-1], counts[:, -1:] - counts[:, :-1]])
+
+    names, cause = np.unique([h.direct.cause for h in anchored], return_inverse=True)
+    causes = np.array([design.study.propositions[name].planes.value for name in names])
+    effects = design.effects[[h.effect for h in anchored]]
+    ahead = np.array([(-h.direct.end, -h.direct.start) for h in anchored]).T
+    follows = spreads(design.words, effects, *ahead)
+    follows &= inside
+    caused, hit = with_and_without(causes)[:, cause], with_and_without(causes[cause] & follows)
+    z = np.zeros(caused.shape)
+    overall = (paired_counts(follows, follows) / bits.count(inside))[:, None]
+    near = _lift_z(caused, hit, hit + overall, caused + 1).max(axis=(0, 2)) > least - 1
+    steps, all_hits = with_and_without(inside[None]), with_and_without(follows[near])
+    z[:, near] = _lift_z(caused[:, near], hit[:, near], all_hits, steps)
+    return z
+
+
+def _lift_z(caused: Values, hit: Values, all_hits: Values, steps: Values) -> Values:
+    """From counts with the partner and without: of the anchor's steps, and of all."""
     with np.errstate(divide="ignore", invalid="ignore"):
         chance, background = hit / caused, (all_hits - hit) / (steps - caused)
         lift = chance - background

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse.linalg import splu
+from scipy import linalg, sparse
 
 from pctl.causes.exposure import Exposure, Rows
 from pctl.causes.series import Values
@@ -16,7 +15,8 @@ from pctl.data.axis import Axis, Indices
 ENTITY, TIME_OF_DAY, DAY_OF_WEEK, DRIFT = "entity", "time of day", "day of week", "slow drift"
 DAY, WEEK = 86_400, 604_800
 _ROWS_PER_CELL = 12
-_MOST_KNOTS = 2000
+_MOST_KNOTS = 1000
+_SMALL_PRODUCTS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Context:
         steps = axis.steps_at(rows.positions) + rows.offsets
         lines = [(self.shared_knots, steps)] if len(self.shared_knots) else []
         if len(self.knots):
-            lines.append((self.knots, steps + _trace_origins(axis)[entity]))
+            lines.append((self.knots, steps + self._origins[entity]))
         width = 1 + len(self.cycles) + 2 * len(lines)
         cells, values = np.zeros((len(steps), width), np.int32), np.ones((len(steps), width))
         cells[:, 0] = entity * self.by_entity
@@ -133,13 +133,39 @@ class Context:
         # The parts overlap. A ridge that grows part by part gives what they share to the first.
         sizes = [size for _, size in self.parts]
         ridge = np.repeat(np.geomspace(1e-11, 1e-7, len(sizes)), sizes)
-        steadied = products + sparse.diags_array(ridge * np.maximum(products.diagonal(), 1))
-        factors = splu(steadied.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
-        return factors.solve  # type: ignore[no-any-return]
+        steady = ridge * np.maximum(products.diagonal(), 1)
+        # No row has two entities, so their part is diagonal however many there are.
+        first = sizes[0]
+        own = (products.diagonal() + steady)[:first, None]
+        shared = products[:first, first:]
+        if shared.shape[0] * shared.shape[1] <= _SMALL_PRODUCTS:
+            shared = shared.toarray()
+        rest = products[first:, first:].toarray() - shared.T @ (shared / own)
+        factors = linalg.lu_factor(rest + np.diag(steady[first:]), check_finite=False)
+
+        def solve(sums: Values) -> Values:
+            left = sums[first:] - shared.T @ (sums[:first] / own)
+            levels = linalg.lu_solve(factors, left, check_finite=False)
+            return np.vstack([(sums[:first] - shared @ levels) / own, levels])
+
+        return solve
+
+    def is_even(self, words: Indices) -> NDArray[np.bool_]:
+        """Whether each of some words of the axis lies within one cell of every part."""
+        axis, step = self.axis, self.axis.clock.seconds
+        if any(c.period / (step if c.on_wall and step else 1) < 128 for c in self.cycles):
+            return np.zeros(len(words), bool)
+        firsts, lasts = 64 * words, np.minimum(64 * words + 63, axis.size - 1)
+        alike = self.entries(Rows.at(firsts))[0] == self.entries(Rows.at(lasts))[0]
+        return alike.all(axis=1) & (axis.steps_at(lasts) - axis.steps_at(firsts) == 63)
+
+    @cached_property
+    def _origins(self) -> Indices:
+        return _trace_origins(self.axis)
 
     @cached_property
     def _has_knots(self) -> NDArray[np.bool_]:
-        return np.isin(self.axis.first_steps + _trace_origins(self.axis), self.knots)
+        return np.isin(self.axis.first_steps + self._origins, self.knots)
 
 
 def _trace_origins(axis: Axis) -> Indices:

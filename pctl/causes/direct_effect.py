@@ -131,7 +131,8 @@ class Adjustment:
             loads = sample.solve(gram, self._rivals, [term])[0] @ sample.columns * precision
         loads = loads - curve.fit(loads)
         score = (weights * loads) @ (sample.outcome - curve.fit(sample.outcome))
-        return saddlepoint_root(score, loads, chances, weights)
+        # Levels fitted to few steps each follow the outcome, and make it look surer than it is.
+        return saddlepoint_root(score, loads, chances, weights) * self._spare / weights.sum()
 
     def _hold(self, rivals: list[Term]) -> None:
         self.rivals, self._spare = rivals, self._rows - len(rivals)

@@ -19,20 +19,22 @@ _VALUES_AT_ONCE = 2_000_000
 
 
 class Significance:
-    """Epsilon for the causes of one effect. `rivals` are each X with the name of its x."""
+    """Epsilon for the causes of one effect. `rivals` are the true steps of each X, and `names` each x."""
 
     def __init__(
-        self, effect: Planes | Measure, rivals: Sequence[tuple[str, Planes]], axis: Axis
+        self, effect: Planes | Measure, names: Sequence[str], rivals: bits.Words, axis: Axis
     ) -> None:
-        self._axis, self._effect = axis, effect
-        self._names = np.array([name for name, _ in rivals], object)
+        self._axis, self._effect, self._names = axis, effect, np.array(names, object)
+        is_flag, count = isinstance(effect, Planes), len(names) + 1
+        self._given = np.empty(((1 + is_flag) * count, len(axis.inside)), np.uint64)
         known = (
             effect.known if isinstance(effect, Planes) else bits.pack(np.isfinite(effect.values))
         )
+        np.bitwise_and(rivals, known, out=self._given[: count - 1])
         # The last row holds no rival fixed, for a cause that has none left.
-        self._given = np.array([*(planes.value for _, planes in rivals), axis.inside]) & known
+        self._given[count - 1] = axis.inside & known
         if isinstance(effect, Planes):
-            self._given = np.vstack([self._given, self._given & effect.value])
+            np.bitwise_and(self._given[:count], effect.value, out=self._given[count:])
 
     def of(
         self, names: Sequence[str], true: bits.Words, false: bits.Words, by_size: bool = False
@@ -42,7 +44,7 @@ class Significance:
         `by_size` weighs each difference by its precision, and counts the one with no rival held
         fixed too. At a single lag, C and X may share only two or three steps.
         """
-        counts, sums = self._totals(np.vstack([true, false]))
+        counts, sums = np.concatenate([self._totals(true), self._totals(false)], axis=1)
         with np.errstate(divide="ignore", invalid="ignore"):
             with_cause, without = np.split(np.where(counts > 0, sums / counts, np.nan), 2)
             weights = 1 / np.add(*np.split(1 / counts, 2)) if by_size else np.ones_like(without)

@@ -6,6 +6,7 @@ Index 0 along a lag dimension is the present, and index j + 1 is band j.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,14 +18,14 @@ from pctl.causes.exposure import Exposure, Rows
 from pctl.causes.lags import Bands
 from pctl.causes.series import Level, Values, in_shape
 from pctl.data import bits
-from pctl.logic.kernels import cross_counts, sums_at_ones
-from pctl.logic.temporal import spread
+from pctl.data.axis import Indices
+from pctl.logic.kernels import cross_counts, spreads, sums_at_ones
 from pctl.progress import Progress
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """Anything that works like `map`."""
 
-_SHARD_VALUES = 4_000_000
+_SHARD_VALUES = 2_000_000
 _SHARD_WORDS = 1024
 
 
@@ -44,15 +45,19 @@ class Block:
     words: bits.Words
     values: Values
 
+    @cached_property
+    def unpacked(self) -> Values:
+        return bits.unpack(self.words, self.values.shape[1]).astype(np.float64)
+
     def times(self, other: "Block") -> Values:
-        size, flags, others = self.values.shape[1], len(self.words), len(other.words)
+        flags, others = len(self.words), len(other.words)
         out = np.empty((flags + len(self.values), others + len(other.values)))
         out[:flags, :others] = cross_counts(self.words, other.words)
         out[flags:, others:] = self.values @ other.values.T
         if flags and len(other.values):
-            out[:flags, others:] = bits.unpack(self.words, size).astype(float) @ other.values.T
+            out[:flags, others:] = self.unpacked @ other.values.T
         if others and len(self.values):
-            out[flags:, :others] = self.values @ bits.unpack(other.words, size).astype(float).T
+            out[flags:, :others] = self.values @ other.unpacked.T
         return out
 
 
@@ -109,11 +114,9 @@ def count_sums(
 
 def count_shard(shard: Shard) -> tuple[Values, np.ndarray, Values, sparse.csr_array]:
     """The products by [left lag, lag], the context columns in use, and their sums and products."""
-    size = 64 * len(shard.mask)
-    in_use = bits.unpack(shard.mask, size)
-    positions = np.minimum(shard.start + np.arange(size), shard.context.axis.size - 1)
-    cells, weights = shard.context.entries(Rows.at(positions))
-    weights *= in_use[:, None]
+    firsts, rows = _context_rows(shard)
+    cells, weights = shard.context.entries(rows)
+    weights *= rows.weights[:, None] > 0
     columns = shard.context.matrix(cells, weights)
     is_used = np.zeros(shard.context.size, bool)
     is_used[cells] = True
@@ -124,15 +127,34 @@ def count_shard(shard: Shard) -> tuple[Values, np.ndarray, Values, sparse.csr_ar
     transposed = columns.T.tocsr()[used] if shard.levels else None
     lefts: list[Block] = []
     for lag, block in enumerate(_blocks(shard)):
+        block = Block(block.words & shard.mask, block.values)
         if lag < shard.left_lags:
-            lefts.append(Block(block.words & shard.mask, block.values * in_use))
+            lefts.append(Block(block.words, block.values * rows.weights) if shard.levels else block)
         for left_lag, left in enumerate(lefts):
             by_lag[left_lag, lag] = left.times(block)
         flags = len(block.words)
-        by_context[:, :flags, lag] = sums_at_ones(block.words, local, weights, len(used)).T
+        by_context[:, :flags, lag] = sums_at_ones(block.words, firsts, local, weights, len(used)).T
         if transposed is not None:
             by_context[:, flags:, lag] = transposed @ block.values.T
-    return by_lag, used, by_context, columns.T @ columns
+    return by_lag, used, by_context, columns.T * rows.weights @ columns
+
+
+def _context_rows(shard: Shard) -> tuple[Indices, Rows]:
+    """The first row of each word, and the rows, weighted by the steps in use that they stand for.
+
+    To flags alone the drift within 64 steps is nothing, so most words need only their middle.
+    """
+    context, words = shard.context, shard.start // 64 + np.arange(len(shard.mask))
+    is_even = np.zeros(len(words), bool) if shard.levels else context.is_even(words)
+    sizes = np.where(is_even, 1, 64)
+    firsts = np.append(0, np.cumsum(sizes))
+    positions = np.repeat(64 * words + 32 * is_even - firsts[:-1], sizes) + np.arange(firsts[-1])
+    weights = np.empty(len(positions))
+    for_word = np.repeat(is_even, sizes)
+    weights[for_word] = np.bitwise_count(shard.mask[is_even])
+    weights[~for_word] = bits.unpack(shard.mask[~is_even], 64 * np.count_nonzero(~is_even))
+    positions = np.minimum(positions, context.axis.size - 1)
+    return firsts, Rows(positions, np.zeros_like(positions), weights)
 
 
 def _blocks(shard: Shard) -> Iterator[Block]:
@@ -144,20 +166,24 @@ def _blocks(shard: Shard) -> Iterator[Block]:
         if level.shape == "value":
             scores = level.scores(slice(None))
         values[: len(scores), column] = in_shape(scores, level.shape)
+    flags = np.arange(len(shard.words))
     totals = None if shard.bands.are_single else np.cumsum(values, axis=0)
     for start, end in [(0, 0), *shard.bands.lags()]:
         newest, before = 64 * margin - start, 64 * margin - end - 1
         band = values[newest : newest + size]
         if totals is not None and start < end:
             band = totals[newest : newest + size] - totals[before : before + size]
-        yield Block(np.ascontiguousarray(spread(shard.words, start, end)[:, margin:]), band.T)
+        yield Block(spreads(shard.words, flags, start, end)[:, margin:], band.T)
 
 
 def _shard_starts(design: Design) -> range:
     """In words."""
-    words = min(_SHARD_WORDS, max(32, _SHARD_VALUES // 64 // (len(design.series) + 1)))
+    kept = 2 if design.bands.are_single else len(design.bands)
+    words = min(_SHARD_WORDS, max(32, _SHARD_VALUES // 64 // (kept * len(design.series) + 1)))
     if not design.levels:
-        words = _SHARD_WORDS * max(1, len(design.flags) // 256)
+        # A shard's counts are as large as the square of its series, so wide data has long shards.
+        longest = _SHARD_WORDS * (1 + len(design.flags) // 64)
+        words = int(np.clip(-(-len(design.axis.inside) // 16), _SHARD_WORDS, longest))
     words = max(words, 4 * bits.word_count(design.bands.longest))
     return range(0, len(design.axis.inside), words)
 

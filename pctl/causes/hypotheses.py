@@ -149,6 +149,8 @@ def _described(
         counted = banded[series, last + 1] - banded[series, first]
         occurrences = np.maximum(totals[series, 0] * (ends - starts + 1), 1)
         unit = unit * np.where(series < len(design.flags), counted / occurrences, 1)
+    else:
+        unit = unit * _less_echoes(evidence, rows, ends - starts + 1, value)
     value, margin = value * unit, 1.96 * evidence.spread * error * unit
     masked = evidence.plain.z(rows, first, last) * question.direction * z < 0
     columns = (series, starts, ends, z, value, margin, masked)
@@ -157,6 +159,18 @@ def _described(
     ):
         estimate = Estimate(size, size - half, size + half)
         yield Window(design.series[one].name, one, start, end, score, estimate, is_masked)
+
+
+def _less_echoes(evidence: Evidence, rows: Indices, widths: Indices, values: Values) -> Values:
+    """The factor on a slope between flags for not holding the effect's own lags in the window fixed.
+
+    A cause that triggers once makes a repeat less likely. Holding that fixed overstates it.
+    """
+    design, effect = evidence.design, evidence.direct.effect[rows]
+    own = evidence.courts[0].regression.coefficients[design.effects[effect], :, effect]
+    overlap = (1 - np.arange(1, own.shape[1] + 1) / widths[:, None]).clip(0)
+    applies = ~np.isnan(evidence.direct.rate[rows]) & (values > 0)
+    return np.where(applies, 1 / (1 - (own * overlap).sum(axis=1).clip(-1, 0)), 1)
 
 
 class _Carriers:

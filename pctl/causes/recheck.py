@@ -15,14 +15,14 @@ from pctl.causes.evidence import Evidence
 from pctl.causes.exposure import Exposure
 from pctl.causes.hypotheses import Hypothesis
 from pctl.causes.sample import Sample, Term, choose_rows
-from pctl.causes.series import Flag, Level
+from pctl.causes.series import Flag, Level, go_together
 from pctl.causes.short_traces import has_short_traces, in_halves
 from pctl.causes.tails import z_of_t
 from pctl.causes.terms import Terms
 
 SHARED_BURSTS = "bursts of activity that both share"
 HIDDEN_DRIVER = "a driver that is not in the data"
-_SLACK = 0.7
+SLACK = 0.7
 _CLEAR_Z = 20.0
 _FEWEST_ROWS_KEPT = 0.25
 _AGREES_Z = 1.64
@@ -38,7 +38,7 @@ def slack(evidence: Evidence, hypothesis: Hypothesis) -> float:
     """
     design, window = evidence.design, hypothesis.direct
     are_flags = design.is_flag(design.effects[hypothesis.effect]) and design.is_flag(window.series)
-    return _SLACK if are_flags and evidence.spread < 1.1 and window.z > 0 else 0.0
+    return SLACK if are_flags and evidence.spread < 1.1 and window.z > 0 else 0.0
 
 
 class Recheck:
@@ -91,7 +91,8 @@ class Recheck:
         sign = float(np.sign(window.z))
         lean = sign if reported == term else sign * np.sign(sample.product(term, reported))
         lean *= hypothesis.question.direction
-        z = min(np.nan_to_num(z * lean) - self._owed_to_drift(adjustment, term, lean), allowed)
+        z = np.nan_to_num(z * lean)
+        z = min(z - self._owed_to_levels(adjustment, term, lean), allowed)
         if isinstance(terms.effect, Level) or reported != term:
             size = adjustment.slope(reported, sample.RAW)
             z = z if size.z * sign > (_AGREES_Z if hypothesis.question.threshold else 0) else 0.0
@@ -101,12 +102,13 @@ class Recheck:
         if self._halves and z > 0:
             halved = Adjustment(self._halves, rivals, keep, self._blocks)
             # The bias of persistent series less than doubles, so the test allows for twice as much.
-            z *= np.clip(1 - 2 * (halved.slope(term, sample.EFFECT).value / slope.value - 1), 0, 1)
-            bias = halved.slope(reported, sample.RAW).value - size.value
-            size = replace(
-                size, value=size.value - np.clip(bias / size.value, -1, 0.5) * size.value
-            )
+            growth = halved.slope(term, sample.EFFECT).value / slope.value - 1
+            z *= np.clip(1 - 2 * growth, 0, 1)
+            bias = halved.slope(reported, sample.RAW).value / size.value - 1
+            size = replace(size, value=size.value * (1 - np.clip(bias, -1, 0.5)))
         if window.is_masked and not self._can_be_masked(reported, size.value):
+            z = 0.0
+        if sign < 0 and self._is_done_with(reported):
             z = 0.0
         if z > 0:
             z = self._after_vetoes(hypothesis, adjustment, z, lean)
@@ -137,15 +139,16 @@ class Recheck:
         measure, direction = self._terms.measure
         return direction * adjustment.slope(term, self._sample.place[measure]).z > _COMPOUND_Z
 
-    def _owed_to_drift(self, adjustment: Adjustment, term: Term, lean: float) -> float:
-        """Fitting a drift makes a random walk seem to return to it, and any slow series can then
-        take the credit for the pull that is not there."""
-        terms, moments = self._terms, self._terms.court.regression.moments
-        knots = len(terms.court.regression.context.knots)
+    def _owed_to_levels(self, adjustment: Adjustment, term: Term, lean: float) -> float:
+        """A fitted drift or entity level makes a random walk seem to return to it, and any slow
+        series can then take the credit for a pull that is not there."""
+        terms, regression = self._terms, self._terms.court.regression
+        moments, context = regression.moments, regression.context
         own = [t for t in terms.own_past if t.series is terms.effect and t in adjustment.rivals]
-        if not (knots and own) or moments.memory[moments.design.index[terms.effect.name]] < 0.9:
+        if not own or moments.memory[moments.design.index[terms.effect.name]] < 0.9:
             return 0.0
-        pull = adjustment.without(own).pull(term, own, _PULL_PER_KNOT * knots / moments.steps)
+        levels = len(context.knots) + context.parts[0][1] / 2
+        pull = adjustment.without(own).pull(term, own, _PULL_PER_KNOT * levels / moments.steps)
         return max(0.0, lean * pull)
 
     def _observed(self, term: Term, rivals: list[Term]) -> NDArray[np.bool_]:
@@ -188,6 +191,14 @@ class Recheck:
             return []
         values, _ = adjustment.without(within).coefficients([term, *within])
         return within if values[1:].sum() < 0 else []
+
+    def _is_done_with(self, term: Term) -> bool:
+        """Whether the effect is an event that comes with the cause, and so is not due again."""
+        effect, moments = self._terms.effect, self._terms.court.regression.moments
+        if not (isinstance(effect, Flag) and isinstance(term.series, Flag)):
+            return False
+        is_event = moments.memory[moments.design.index[effect.name]] < 0.25
+        return bool(is_event and go_together(term.series, effect, 5))
 
     def _can_be_masked(self, term: Term, size: float) -> bool:
         """Whether to believe an effect whose plain association points the other way.
@@ -251,5 +262,9 @@ class Recheck:
         values, errors = adjustment.coefficients([term, *flanks])
         values *= np.sign(values[0])
         if not (values[1:] > 1.5 * errors[1:]).all():
+            return 1.0
+        # Where events are rare, one coincidence can pass for that much.
+        after = adjustment.against([*adjustment.rivals, term, flanks[0]])
+        if abs(after.slope(flanks[1], self._sample.EFFECT).z) < 1.5:
             return 1.0
         return float(max(0.0, 1 - 2 * values[1:].min() / values[0]))

@@ -1,8 +1,7 @@
 """The stored rows of one effect: frequencies, epsilon, verdict, and what explains a cause away."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from math import nan
 
 import numpy as np
@@ -11,15 +10,17 @@ from pctl.causes.design import Design
 from pctl.causes.epsilon import Significance
 from pctl.causes.findings import Relation, Verdict
 from pctl.causes.hypotheses import Estimate
-from pctl.causes.prima_facie import Frequencies, Outlook
+from pctl.causes.prima_facie import Frequencies, frequencies
 from pctl.causes.series import Values
-from pctl.data import bits
+from pctl.causes.windowed import Span, Windowed
+from pctl.logic.kernels import spreads
 from pctl.logic.planes import Planes
-from pctl.logic.study import Proposition, horizon
-from pctl.logic.temporal import once
+from pctl.logic.study import Measure, Proposition, horizon
 
-_WORDS_AT_ONCE = 1 << 17
+_PROFILE_WORDS = 20_000
+_HAVE_PROFILES = (Verdict.SIGNIFICANT, Verdict.TIED)
 _MOST_PROFILE_LAGS = 96
+_NO_ESTIMATE = Estimate()
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Claim:
     start: int
     end: int | None
     statement: str
-    estimate: Estimate = Estimate()
+    estimate: Estimate = _NO_ESTIMATE
     p_value: float = 1.0
     q_value: float = 1.0
     finding: Verdict | None = None
@@ -48,62 +49,60 @@ class Tally:
 
 
 def tally(
-    design: Design, propositions: Mapping[str, Proposition], effect: str, claims: list[Claim]
+    design: Design,
+    windowed: Windowed,
+    propositions: Mapping[str, Proposition],
+    effect: str,
+    claims: list[Claim],
 ) -> Tally:
-    axis, study = design.axis, design.study
-    subject = study.measures[effect] if effect not in propositions else propositions[effect]
+    subject = propositions[effect] if effect in propositions else design.study.measures[effect]
     target = subject.planes if isinstance(subject, Proposition) else subject
-    outlook = cache(lambda start, end: Outlook(target, start, end, axis))
-    stored, others = [], []
-    for claim in claims:
-        if claim.statement == "find" and not (claim.finding or claim.beyond_chance):
-            others.append(claim)
-            continue
-        seen = outlook(claim.start, claim.end).after(propositions[claim.cause].planes)
-        if claim.statement == "test" or claim.finding or seen.is_raised:
-            stored.append((claim, seen))
 
-    def held(claim: Claim) -> Planes:
-        return once(propositions[claim.cause].planes, claim.start, claim.end, axis)
+    def planes_and_spans(some: list[Claim]) -> tuple[list[Planes], list[Span]]:
+        return [propositions[c.cause].planes for c in some], [(c.start, c.end) for c in some]
 
-    windows = [held(claim) for claim, _ in stored]
-    rivals = {
-        (claim.cause, claim.start, claim.end): (claim.cause, planes)
-        for (claim, seen), planes in zip(stored, windows, strict=True)
-        if seen.is_raised
-    }
-    significance = Significance(target, list(rivals.values()), axis)
-    names = [claim.cause for claim, _ in stored] + [claim.cause for claim in others]
-    epsilon = _in_batches(significance, names, [*windows, *map(held, others)])
+    others = [c for c in claims if c.statement == "find" and not (c.finding or c.beyond_chance)]
+    counted = [c for c in claims if c.statement == "test" or c.finding or c.beyond_chance]
+    seen = frequencies(windowed, *planes_and_spans(counted), target)
+    stored = [
+        (claim, one)
+        for claim, one in zip(counted, seen, strict=True)
+        if claim.statement == "test" or claim.finding or one.is_raised
+    ]
+    scored = [*(claim for claim, _ in stored), *others]
+    if not scored:
+        return Tally([], [], np.zeros(0))
+    names = np.array([claim.cause for claim in scored], object)
+    true, false = windowed.once(*planes_and_spans(scored))
+    rivals = [row for row, (_, one) in enumerate(stored) if one.is_raised]
+    significance = Significance(target, names[rivals], true[rivals], design.axis)
+    epsilon = significance.of(names, true, false)
     relations = [
-        _relation(claim, seen, propositions[claim.cause], subject.variables, effect, float(value))
-        for (claim, seen), value in zip(stored, epsilon, strict=False)
+        _relation(claim, one, propositions[claim.cause], subject, value)
+        for (claim, one), value in zip(stored, epsilon.tolist(), strict=False)
     ]
-    if not isinstance(subject, Proposition):
-        relations = [replace(relation, numeric=True) for relation in relations]
-    profiles = [
-        _profile(design, significance, propositions[relation.cause])
-        if relation.verdict in (Verdict.SIGNIFICANT, Verdict.TIED)
-        else None
-        for relation in relations
-    ]
-    return Tally(relations, profiles, epsilon[len(stored) :])
+    found = [row for row, r in enumerate(relations) if r.verdict in _HAVE_PROFILES]
+    if found and len(rivals) > (most := max(3, _PROFILE_WORDS // true.shape[1])):
+        # Few rivals are enough for the shape of a profile, and findings matter most.
+        rivals = sorted(rivals, key=lambda row: relations[row].p_value)[:most]
+        significance = Significance(target, names[rivals], true[rivals], design.axis)
+    profiles = {row: _profile(design, significance, propositions[names[row]]) for row in found}
+    return Tally(relations, [*map(profiles.get, range(len(stored)))], epsilon[len(stored) :])
 
 
 def _relation(
     claim: Claim,
     seen: Frequencies,
     cause: Proposition,
-    variables: tuple[str, ...],
-    effect: str,
+    effect: Proposition | Measure,
     epsilon: float,
 ) -> Relation:
     verdict = claim.finding or _rejection(claim, seen)
     return Relation(
         cause=claim.cause,
-        effect=effect,
+        effect=effect.name,
         cause_variables=cause.variables,
-        effect_variables=variables,
+        effect_variables=effect.variables,
         window_start=claim.start,
         window_end=claim.end,
         support=seen.support,
@@ -119,7 +118,7 @@ def _relation(
         q_value=claim.q_value,
         verdict=verdict,
         explained_by=claim.explained_by if verdict in (Verdict.SPURIOUS, Verdict.TIED) else (),
-        numeric=False,
+        numeric=isinstance(effect, Measure),
         statement=claim.statement,
     )
 
@@ -128,16 +127,6 @@ def _rejection(claim: Claim, seen: Frequencies) -> Verdict:
     if not seen.is_raised:
         return Verdict.UNSUPPORTED
     return Verdict.SPURIOUS if claim.explained_by else Verdict.UNDECIDED
-
-
-def _in_batches(significance: Significance, names: list[str], planes: list[Planes]) -> Values:
-    parts = [np.zeros(0)]
-    size = max(8, _WORDS_AT_ONCE // len(planes[0].value)) if planes else 1
-    for low in range(0, len(planes), size):
-        true = np.array([one.value for one in planes[low : low + size]])
-        known = np.array([one.known for one in planes[low : low + size]])
-        parts.append(significance.of(names[low : low + size], true, known ^ true))
-    return np.concatenate(parts)
 
 
 def _profile(design: Design, significance: Significance, cause: Proposition) -> Values:
@@ -151,6 +140,6 @@ def _profile(design: Design, significance: Significance, cause: Proposition) -> 
         )
         lags = np.unique(np.concatenate(spaced).round().astype(np.int64))
     planes = np.array([cause.planes.value, cause.planes.false])
-    delayed = np.array([bits.delay(planes, lag) for lag in lags.tolist()])
-    values = significance.of([cause.name] * len(lags), delayed[:, 0], delayed[:, 1], by_size=True)
+    true, false = (spreads(planes, side, lags, lags) for side in (0, 1))
+    values = significance.of([cause.name] * len(lags), true, false, by_size=True)
     return np.interp(np.arange(1, far + 1), lags, values)

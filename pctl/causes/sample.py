@@ -13,7 +13,8 @@ from pctl.data import bits
 from pctl.logic.temporal import spread, throughout
 
 _MOST_CELLS = 40_000_000
-_QUIET_ROWS = 2000
+_QUIET_ROWS, _PLENTY = 2000, 30_000
+_STEPS_PER_EVENT = 12
 _ROWS_PER_LEVEL = 40
 
 
@@ -105,28 +106,33 @@ def choose_rows(
 ) -> Rows:
     """The steps at which the effect is known, with the plentiful kind thinned out and weighted up.
 
-    Every step is kept at which a rare effect holds or has just held, or a rare `watched` term is
-    active. `share` is how much of the other steps it takes to see the weakest of them clearly.
+    The steps at which a rare effect holds or has just held are one kind, and so are those at which
+    each rare `watched` term is active. `share` is how much of the other steps it takes to see the
+    weakest of the terms clearly.
     """
-    usable = exposure.mask & effect.known
-    size, rare = bits.count(usable), np.zeros_like(usable)
-    all_rare = True
-    for term in [Term(effect, 0, 1), *watched]:
-        active = (
-            spread(term.series.words, term.start, term.end)
-            if isinstance(term.series, Flag)
-            else None
-        )
-        if active is not None and bits.count(active & usable) < size / 3:
-            rare |= active & usable
-        else:
-            all_rare = False
-    enough = max(_QUIET_ROWS, bits.count(rare) // 2) if all_rare else max(30_000, share * size)
-    most = _MOST_CELLS // 2 // (terms + 3)
-    enough = min(max(int(enough), _ROWS_PER_LEVEL * context.size), most)
-    folded = exposure.folded[bits.at(usable, exposure.folded.positions)]
-    rows = _thinned(bits.ones(rare), most) + _thinned(bits.ones(usable & ~rare), enough)
-    return rows + folded
+    left = usable = exposure.mask & effect.known
+    size, most = bits.count(usable), _MOST_CELLS // 2 // (terms + 3)
+    kinds = [_active(term) & usable for term in dict.fromkeys([Term(effect, 0, 1), *watched])]
+    sizes = [bits.count(kind) for kind in kinds]
+    plenty = max(_PLENTY, share * size)
+    if sizes[0] < size / 3:
+        # What is uncertain is the number of events. More steps without one add next to nothing.
+        plenty = min(plenty, max(_PLENTY, _STEPS_PER_EVENT * sizes[0]))
+    rows = exposure.folded[bits.at(usable, exposure.folded.positions)]
+    for place in [0, *np.argsort(sizes[1:]) + 1]:
+        if sizes[place] < size / 3:
+            room = most - len(rows.positions) if place == 0 else min(plenty, most / len(kinds))
+            rows += _thinned(bits.ones(kinds[place] & left), max(int(room), _QUIET_ROWS))
+            left = left & ~kinds[place]
+    if max(sizes) < size / 3:
+        plenty = max(_QUIET_ROWS, len(rows.positions) // 2)
+    enough = min(max(int(plenty), _ROWS_PER_LEVEL * context.size), most)
+    return rows + _thinned(bits.ones(left), enough)
+
+
+def _active(term: Term) -> bits.Words:
+    series = term.series
+    return spread(series.words, term.start, term.end) if isinstance(series, Flag) else series.known
 
 
 def _thinned(positions: NDArray[np.int64], most: int) -> Rows:

@@ -21,11 +21,14 @@ from pctl.causes.regression import Moments, Regression
 from pctl.causes.relations import Claim, Tally, tally
 from pctl.causes.trial import hold_trial
 from pctl.causes.verdict import claims
+from pctl.causes.windowed import Windowed
 from pctl.logic.study import Proposition, Study
-from pctl.logic.threads import threaded_map
+from pctl.logic.threads import blas_threads, core_count, threaded_map
 from pctl.progress import Progress, quiet
 
 _FEWEST_STEPS = 12
+_WORTH_THREADS = 200_000
+_LARGE_REGRESSION = 800
 _RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)} | {Verdict.TIED: 0}
 
 
@@ -33,6 +36,11 @@ def search(study: Study, *, progress: Progress = quiet, mapper: Mapper = map) ->
     """Answer every `test` and `find` of a study. `mapper` runs the counting of each shard."""
     if not study.queries:
         return Findings((), {}, (), 0, 0, (), ())
+    with blas_threads(1):
+        return _search(study, progress, threaded_map if mapper is map else mapper)
+
+
+def _search(study: Study, progress: Progress, mapper: Mapper) -> Findings:
     design = Design.of(study)
     questions = [Question.of(query, design) for query in study.queries]
     pairs = sum(int(question.pairs.sum()) for question in questions)
@@ -40,7 +48,6 @@ def search(study: Study, *, progress: Progress = quiet, mapper: Mapper = map) ->
     compounds: dict[str, Proposition] = {}
     exposure, evidence = Exposure.of(design), None
     if pairs and exposure.steps >= _FEWEST_STEPS:
-        mapper = threaded_map if mapper is map else mapper
         asked = questions + [again for one in questions for again in one.on_measures(design)]
         evidence = _evidence(design, exposure, asked, mapper, progress)
         listed = [h for question in asked for h in hypotheses(design, evidence, question)]
@@ -51,10 +58,7 @@ def search(study: Study, *, progress: Progress = quiet, mapper: Mapper = map) ->
             by_effect[effect].append(claim)
     _add_untestable(study, by_effect)
 
-    propositions, tallies = {**study.propositions, **compounds}, []
-    for done, (effect, claimed) in enumerate(by_effect.items()):
-        progress("Counting epsilon", done, len(by_effect))
-        tallies.append(tally(design, propositions, effect, _distinct(claimed)))
+    tallies = _tallies(design, {**study.propositions, **compounds}, by_effect, progress)
     relations = _with_local_fdr(tallies, pairs)
     profiles = [profile for one in tallies for profile in one.profiles]
     order = sorted(range(len(relations)), key=lambda index: _rank(relations[index]))
@@ -86,7 +90,28 @@ def _evidence(
             moments, count_sums(design, exposure, other, mapper, progress, sums.products), other
         )
 
-    return gather(courts(Regression(moments, sums, context), exposure, refit), questions)
+    is_large = len(design.series) * len(design.bands) > _LARGE_REGRESSION
+    with blas_threads(core_count() if is_large else 1):
+        main = Regression(moments, sums, context)
+    return gather(courts(main, exposure, refit), questions)
+
+
+def _tallies(
+    design: Design,
+    propositions: dict[str, Proposition],
+    by_effect: dict[str, list[Claim]],
+    progress: Progress,
+) -> list[Tally]:
+    windowed, tallies = Windowed(design.axis), []
+
+    def count(effect: str) -> Tally:
+        return tally(design, windowed, propositions, effect, _distinct(by_effect[effect]))
+
+    is_heavy = design.axis.size > _WORTH_THREADS // (1 + 10 * bool(design.levels))
+    for counted in (threaded_map if is_heavy else map)(count, by_effect):
+        tallies.append(counted)
+        progress("Counting epsilon", len(tallies), len(by_effect))
+    return tallies
 
 
 def _add_untestable(study: Study, by_effect: dict[str, list[Claim]]) -> None:

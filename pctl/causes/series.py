@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pctl.data import bits
 from pctl.data.axis import Axis, Indices
 from pctl.data.bits import Words
+from pctl.logic.kernels import spreads
 from pctl.logic.planes import Planes
 from pctl.logic.study import Measure, Proposition
 from pctl.logic.temporal import since
@@ -51,11 +52,9 @@ class Flag:
     def total(self, rows: Indices, start: int, end: int) -> Values:
         """For each row t, the sum over the positions t - end to t - start."""
         if end - start < 4 and len(rows) > len(self.words):
-            size = 64 * len(self.words)
-            lagged = (bits.delay(self.words, lag) for lag in range(start, end + 1))
-            return sum(bits.unpack(words, size).view(np.uint8) for words in lagged)[rows].astype(
-                float
-            )  # type: ignore[index]
+            lags = np.arange(start, end + 1)
+            lagged = bits.unpack(spreads(self.words[None], 0, lags, lags), 64 * len(self.words))
+            return lagged.sum(axis=0, dtype=np.uint8)[rows].astype(np.float64)
         return (self._ones_before(rows - start + 1) - self._ones_before(rows - end)).astype(float)
 
     def _ones_before(self, positions: Indices) -> Indices:
@@ -117,6 +116,12 @@ class Level:
 
 
 Series = Flag | Level
+
+
+def go_together(one: Flag, other: Flag, lift: float) -> bool:
+    """Whether `other` is common at the steps of `one`, and `lift` times as common as elsewhere."""
+    share = bits.count(one.words & other.words) / max(bits.count(one.words), 1)
+    return share > max(0.1, lift * bits.count(other.words) / bits.count(other.known))
 
 
 def in_shape(scores: Values, shape: str) -> Values:

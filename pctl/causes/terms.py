@@ -9,8 +9,7 @@ from pctl.causes.evidence import Evidence
 from pctl.causes.hypotheses import Hypothesis
 from pctl.causes.lags import Bands
 from pctl.causes.sample import Term
-from pctl.causes.series import Flag, Level, Series
-from pctl.data import bits
+from pctl.causes.series import Flag, Level, Series, go_together
 from pctl.logic.study import horizon
 
 
@@ -94,21 +93,19 @@ class Terms:
         return [Term(Level(cycle.name, (), wave, axis.inside, 0, 1), 0, 0) for wave in waves]
 
     def _coinciding(self, hypothesis: Hypothesis) -> list[Term]:
-        """The occurrences of a preventive, or of a compound's anchor, that came with the effect.
+        """The occurrences of a compound's anchor that came with the effect.
 
-        An effect that has just happened may be done with. Whatever tells that it has would seem
-        to prevent it, and its absence to be a condition for it.
+        An effect that has just happened may be done with, and whatever tells that it has not would
+        seem to be a condition for it.
         """
         window, effect = hypothesis.direct, self.effect
         cause = self._design.series[window.series]
-        if not (hypothesis.compound or window.z < 0) or not self._design.is_rival[self._effect]:
+        if not (hypothesis.compound and self._design.is_rival[self._effect]):
             return []
         if not (isinstance(cause, Flag) and isinstance(effect, Flag)):
             return []
         both = replace(cause, words=cause.words & effect.words)
-        share = bits.count(both.words) / bits.count(cause.words)
-        by_chance = bits.count(effect.words) / bits.count(effect.known)
-        return [Term(both, window.start, window.end)] if share > 2 * by_chance else []
+        return [Term(both, window.start, window.end)] if go_together(cause, effect, 2) else []
 
     def _judged(self, hypothesis: Hypothesis) -> Term:
         window = hypothesis.direct

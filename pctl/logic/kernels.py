@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 from numba.extending import intrinsic
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pctl.data.bits import Words
 from pctl.logic.threads import core_count, threaded_map
@@ -24,10 +24,30 @@ def cross_counts(a: Words, b: Words) -> NDArray[np.int64]:
     return np.vstack(list(threaded_map(lambda rows: _counted(rows, b), np.array_split(a, parts))))
 
 
-def sums_at_ones(words: Words, cells: NDArray[np.int32], weights: NDArray, size: int) -> NDArray:
-    """For each row of bits, `weights[t, k]` added into cell `cells[t, k]` at every set bit t."""
+def paired_counts(a: Words, b: Words) -> NDArray[np.int64]:
+    """Entry i is the number of ones in `a[i] & b[i]`."""
+    counts = np.empty(len(a), np.int64)
+    _count_pairs(np.ascontiguousarray(a), np.ascontiguousarray(b), counts)
+    return counts
+
+
+def spreads(words: Words, rows: ArrayLike, starts: ArrayLike, ends: ArrayLike) -> Words:
+    """`temporal.spread` for many rows and windows at once, each wholly back or wholly ahead."""
+    windows = np.array(np.broadcast_arrays(rows, starts, ends), np.int64)
+    spread = np.zeros((windows.shape[1], words.shape[1]), np.uint64)
+    _spread(np.ascontiguousarray(words), windows, spread, np.empty(words.shape[1], np.uint64))
+    return spread
+
+
+def sums_at_ones(
+    words: Words, firsts: NDArray[np.int64], cells: NDArray[np.int32], weights: NDArray, size: int
+) -> NDArray:
+    """For each row of bits, `weights[t, k]` added into cell `cells[t, k]` at every set bit.
+
+    Word w has the entries t from `firsts[w]` up to `firsts[w + 1]`: one a bit, or one for all.
+    """
     sums = np.zeros((len(words), size))
-    _add_at_ones(np.ascontiguousarray(words), cells, weights, sums)
+    _add_at_ones(np.ascontiguousarray(words), firsts, cells, weights, sums)
     return sums
 
 
@@ -82,13 +102,60 @@ def _count(a: Words, b: Words, out: NDArray[np.int64]) -> None:
 
 
 @njit(nogil=True, cache=True)
-def _add_at_ones(words: Words, cells: NDArray[np.int32], weights: NDArray, sums: NDArray) -> None:
+def _count_pairs(a: Words, b: Words, out: NDArray[np.int64]) -> None:
+    for row in range(len(a)):
+        count = 0
+        for w in range(a.shape[1]):
+            count += _popcount(a[row, w] & b[row, w])
+        out[row] = count
+
+
+@njit(nogil=True, cache=True)
+def _spread(words: Words, windows: NDArray[np.int64], out: Words, spare: Words) -> None:
+    size = len(spare)
+    for k in range(len(out)):
+        start, end = windows[1, k], windows[2, k]
+        source, target = words[windows[0, k]], out[k]
+        sign, lag = (1, start) if start >= 0 else (-1, end)
+        covered = 0
+        while True:
+            # A delay brings each word from two: the low bits of one, the high bits of the other.
+            for side in range(2 if lag & 63 else 1):
+                whole = (lag >> 6) + side
+                low, high = max(whole, 0), max(min(size, size + whole), 0)
+                into, of = target[low:high], source[low - whole : high - whole]
+                up = np.uint64(0 if side else lag & 63)
+                down = np.uint64(64 - (lag & 63) if side else 0)
+                for w in range(len(into)):
+                    into[w] |= of[w] << up >> down
+            covered = covered + abs(lag) if covered else 1
+            if covered > end - start:
+                break
+            for w in range(size):
+                spare[w] = target[w]
+            source, lag = spare, sign * min(covered, end - start + 1 - covered)
+
+
+@njit(nogil=True, cache=True)
+def _add_at_ones(
+    words: Words,
+    firsts: NDArray[np.int64],
+    cells: NDArray[np.int32],
+    weights: NDArray,
+    out: NDArray,
+) -> None:
     one = np.uint64(1)
     for row in range(len(words)):
+        sums = out[row]
         for w in range(words.shape[1]):
-            word = words[row, w]
-            while word:
-                t = 64 * w + _popcount((word - one) & ~word)
+            word, first = words[row, w], firsts[w]
+            if firsts[w + 1] == first + 1:
+                count = _popcount(word)
                 for k in range(cells.shape[1]):
-                    sums[row, cells[t, k]] += weights[t, k]
+                    sums[np.uint32(cells[first, k])] += count * weights[first, k]
+                continue
+            while word:
+                t = first + _popcount((word - one) & ~word)
+                for k in range(cells.shape[1]):
+                    sums[np.uint32(cells[t, k])] += weights[t, k]
                 word &= word - one

@@ -5,9 +5,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TypeVar
 
 from numba import config
+from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -18,6 +21,16 @@ _NAME = f"pctl-{os.getpid()}"
 def core_count() -> int:
     """The cores to use: all, unless NUMBA_NUM_THREADS says fewer or the work is already spread."""
     return 1 if threading.current_thread().name.startswith(_NAME) else config.NUMBA_NUM_THREADS
+
+
+def blas_threads(count: int) -> AbstractContextManager[object]:
+    """On small matrices, and beside our own threads, those of BLAS only spin and wait."""
+    return _controller().limit(limits=count, user_api="blas")
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def threaded_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:

@@ -1,0 +1,48 @@
+"""Which findings of the shared regression need no second test."""
+
+import numpy as np
+
+from pctl.causes.evidence import Evidence
+from pctl.causes.exposure import Exposure
+from pctl.causes.hypotheses import Hypothesis
+from pctl.causes.short_traces import has_short_traces
+from pctl.causes.terms import Rival
+
+_NO_DOUBT_Z = 8.0
+_FEWEST_HITS = 20
+
+
+def leaves_no_doubt(
+    evidence: Evidence, exposure: Exposure, hypothesis: Hypothesis, rivals: list[Rival]
+) -> bool:
+    """Whether none of the faults that the second test looks for can be behind this z score.
+
+    That takes events without gaps that neither last nor come in shared bursts, a sharp window,
+    and no rival that is both strong enough and enough like the cause to leak this much.
+    """
+    moments = evidence.courts[0].regression.moments
+    design, window = moments.design, hypothesis.direct
+    pair = [int(design.effects[hypothesis.effect]), window.series]
+    own = design.bands.covering(window.start, window.end)
+    involved = [*pair, *(rival.series for rival in rivals)]
+    if (
+        window.z < _NO_DOUBT_Z
+        or window.is_masked
+        or hypothesis.court
+        or window.cause != design.series[window.series].name
+        or not design.bands.are_single
+        or window.end - window.start + 1 > max(0.6 * design.bands.longest, 1)
+        or not all(design.is_flag(s) and design.is_complete[s] for s in involved)
+        or moments.memory[pair].max() > 0.25
+        or moments.burstiness[pair].min() > 0.25
+        or moments.hits[window.series, own[0] : own[1] + 1, hypothesis.effect].sum() < _FEWEST_HITS
+    ):
+        return False
+    leaks = [0.0]
+    if has_short_traces(design.axis, exposure):
+        leaks.append(6 * len(design.axis.starts) / exposure.steps**0.5)
+    for rival in rivals:
+        if rival.series != window.series:
+            other = design.bands.covering(rival.start, rival.end)
+            leaks.append(moments.correlation(window.series, own, rival.series, other) * rival.z)
+    return bool(np.abs(leaks).max() < window.z)
