@@ -138,6 +138,23 @@ def recode(codes: NDArray[np.int32], new: NDArray[Any], empty: Any = -1) -> NDAr
     return np.append(new, np.array(empty, new.dtype))[codes]
 
 
+def natural_order(names: pa.Array) -> NDArray[np.int64]:
+    """The indices that put part2 before part10, and words before numbers."""
+    padded = pc.replace_substring_regex(names, r"(\d+)", "0" * 19 + r"\1")
+    keys = {
+        "numeric": pc.match_substring_regex(names, r"^\d"),
+        "padded": pc.replace_substring_regex(padded, r"0*(\d{20,})", r"\1"),
+        "name": names,
+    }
+    return np.asarray(pc.sort_indices(pa.table(keys), [(k, "ascending") for k in keys]), np.int64)
+
+
+def sorted_levels(texts: Texts) -> Texts:
+    """The levels in an order that does not depend on the order of the rows."""
+    order = natural_order(texts.levels)
+    return Texts(recode(texts.codes, np.argsort(order).astype(np.int32)), texts.levels.take(order))
+
+
 def _numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     return column.to_numpy(zero_copy_only=False)
 

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from pctl.data import bits
 from pctl.data.arranging import Arranged
 from pctl.data.axis import Indices
-from pctl.data.cells import Bits, Cells, Texts, numbers_of
+from pctl.data.cells import Bits, Cells, Texts, numbers_of, sorted_levels
 from pctl.data.clock import Clock
 from pctl.data.dataset import Category, Column, Flag, Margins, Number
-from pctl.data.joining import sorted_levels
 from pctl.data.memory import Spool
 from pctl.data.placement import Placement, Plan, lay_out
 from pctl.data.rows import Rows, sort_rows
@@ -60,11 +59,11 @@ def _place(
 class Events:
     def __init__(self, placement: Placement, types: Texts, ends: Indices | None) -> None:
         self.placement, self._ends = placement, ends
-        codes = placement.rows.take(types.codes)
+        codes = placement.rows.take(types.codes.astype(np.min_scalar_type(-len(types.levels))))
         counts = np.bincount(codes, minlength=len(types.levels))
         self.types = {name: code for code, name in enumerate(types.levels.tolist()) if counts[code]}
         self._bounds = np.append(0, np.cumsum(counts))
-        self._by_type = np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable")
+        self._by_type = np.argsort(codes, kind="stable")
 
     def flag(self, code: int) -> Flag:
         """An event type: true from the step of each start to that of its end, and else false."""

@@ -26,11 +26,9 @@ from pctl.data.cells import (
 from pctl.data.dataset import ReadOptions
 from pctl.data.memory import Spool
 from pctl.data.numerals import EMPTY, FALSE, NO_NUMBER, TRUE, is_in, matches, read_numbers, tidy
-from pctl.data.sources import natural_order
 from pctl.data.spellings import unify_spellings
 
 _FEW_CODES = 12
-_MOST_SORTED_LEVELS = 200_000
 
 
 @dataclass(frozen=True)
@@ -83,16 +81,6 @@ def join(parts: list[Part], options: ReadOptions, spool: Spool) -> Joined:
         return replace(numeric, written=_texts([texts_of(part.cells) for part in parts], spool))
     written, remark = unify_spellings(_texts([texts_of(part.cells) for part in parts], spool))
     return Joined(_without(written, is_in(written.levels, EMPTY)), written, remark=remark)
-
-
-def sorted_levels(texts: Texts) -> Texts:
-    """The levels in an order that does not depend on the order of the rows."""
-    if len(texts.levels) > _MOST_SORTED_LEVELS:
-        order = np.asarray(pc.sort_indices(texts.levels), np.int64)
-    else:
-        keys = [(natural_order(level), level) for level in texts.levels.to_pylist()]
-        order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
-    return Texts(recode(texts.codes, np.argsort(order).astype(np.int32)), texts.levels.take(order))
 
 
 def _concatenate(arrays: list[NDArray[Any]], spool: Spool) -> NDArray[Any]:

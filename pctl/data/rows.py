@@ -54,7 +54,8 @@ def sort_rows(
     if not (falls & rows.continues).any() and not (codes[1:] < codes[:-1]).any():
         return rows
     order = _order(codes, ticks if falls.any() else None)
-    return Rows(order if rows.order is None else rows.order[order], ticks[order], codes[order])
+    owners = codes if entities is None else codes[order]
+    return Rows(order if rows.order is None else rows.order[order], ticks[order], owners)
 
 
 def _order(codes: NDArray[np.int32], ticks: NDArray[Any] | None) -> Indices:

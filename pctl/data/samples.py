@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from pctl.data import bits
 from pctl.data.arranging import Arranged
 from pctl.data.axis import Indices
-from pctl.data.cells import NO_TIME, Bits, Cells, Numbers, Stamps, Texts
+from pctl.data.cells import NO_TIME, Bits, Cells, Numbers, Stamps, Texts, sorted_levels
 from pctl.data.clock import SECOND, Clock
 from pctl.data.dataset import Category, Column, Flag, Margins, Number
-from pctl.data.joining import sorted_levels
 from pctl.data.memory import Spool
 from pctl.data.placement import Placement, Plan, lay_out
 from pctl.data.rows import sample_spots

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 import pandas as pd
 import pyarrow as pa
 
+from pctl.data.cells import natural_order
 from pctl.data.chunk import Chunk, Piece
 from pctl.data.dataset import ReadOptions
 from pctl.data.memory import Spool
@@ -87,13 +88,6 @@ def read_piece(task: tuple[str, Piece]) -> list[tuple[Chunk, bytes]]:
         return [(chunk.spooled(spool), chunk.digest()) for chunk in piece.chunks()]
 
 
-def natural_order(text: str) -> list[tuple[int, str]]:
-    """A sort key that puts part2 before part10."""
-    return [
-        (int(digits or -1), rest) for digits, rest in re.findall(r"([0-9]{0,30})([^0-9]*)", text)
-    ]
-
-
 def _check(options: ReadOptions) -> None:
     try:
         codecs.lookup(options.encoding)
@@ -125,16 +119,20 @@ def _files(path: Path) -> list[Path]:
         # Beside tables, a .txt or .json file is more likely a description of them.
         for formats in _FORMATS:
             if files := [file for file in visible if _format(file) in formats]:
-                return sorted(files, key=lambda file: natural_order(str(file)))
+                return _in_order(files)
         raise PctlError(f"The folder {path} holds no CSV, Parquet, JSON Lines or Excel file.")
     if path.exists():
         return [path]
-    if matched := sorted(glob.glob(str(path), recursive=True), key=natural_order):
-        return [file for match in matched for file in _files(Path(match))]
+    if matched := _in_order(list(map(Path, glob.glob(str(path), recursive=True)))):
+        return [file for match in matched for file in _files(match)]
     if glob.escape(str(path)) != str(path):
         raise PctlError(f"No file matches {path}.")
     beside = os.listdir(path.parent) if os.access(path.parent / ".", os.R_OK | os.X_OK) else []
     raise PctlError(f"There is no file {path}.", hint=did_you_mean(path.name, beside))
+
+
+def _in_order(paths: list[Path]) -> list[Path]:
+    return [paths[i] for i in natural_order(pa.array(map(bytes, paths), pa.large_binary()))]
 
 
 def _format(path: Path) -> str:

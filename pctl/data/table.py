@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
-from pctl.data.cells import Cells, Texts, blank, is_blank, texts_of
+from pctl.data.cells import Cells, Texts, blank, is_blank, sorted_levels, texts_of
 from pctl.data.chunk import Chunk, Piece
 from pctl.data.dataset import FILE, ReadOptions, Source
-from pctl.data.joining import Fault, Part, join, sorted_levels
+from pctl.data.joining import Fault, Part, join
 from pctl.data.memory import Spool
 from pctl.data.sources import Input, read_piece
 from pctl.errors import PctlError, Span, did_you_mean
