@@ -1,9 +1,18 @@
-"""The public data sets load as they are, and agree with pandas."""
+"""The public data sets load as they are, agree with pandas, and run with their rules files."""
+
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
+import pctl
+from pctl.api.generating import Question, generate_rules
+from pctl.api.reading import read_data, read_rules
+from pctl.logic.label import label
 from tests.data.loading import read, unfolded, values
+
+RULES = Path(__file__).parents[2] / "rules"
 
 
 def test_bike_has_absent_hours(shared_data):
@@ -43,3 +52,36 @@ def test_alarms_cost_memory_by_events(shared_data):
     assert found == {str(alarm): count for alarm, count in counts.items()}
     assert len(dataset.axis.entities) == 55
     assert dataset.axis.size < 50 * len(frame) < dataset.summary["steps"]
+
+
+def significant(analysis):
+    causes = analysis.causes().query("verdict == 'significant'")
+    return set(zip(causes.cause, causes.effect, strict=True))
+
+
+def test_the_sepsis_rules(shared_data):
+    path = shared_data / "sepsis/sepsis.csv"
+    analysis = pctl.run(RULES / "sepsis.pctl", path)
+    assert ("ER Registration", "ER Triage") in significant(analysis)
+    log = pd.read_csv(path, sep=";", keep_default_na=False, parse_dates=["timestamp"])
+    steps = log.assign(step=log.timestamp.dt.floor("5min"))
+    steps = steps.pivot_table("step", "case_id", "activity", "min")
+    waits = (steps["IV Antibiotics"] - steps["ER Sepsis Triage"]).dt.total_seconds()
+    share = waits.between(0, 3600).sum() / steps["ER Sepsis Triage"].count()
+    assert list(analysis.checks().probability) == [pytest.approx(share)]
+
+
+def test_the_beijing_rules(shared_data):
+    causes = pctl.run(RULES / "beijing.pctl", shared_data / "beijing").causes()
+    assert {"rain", "windy"} <= set(causes.query("verdict == 'preventive'").cause)
+
+
+def test_the_alarm_rules_ask_what_discovery_at_five_seconds_asks(shared_data):
+    path = shared_data / "alarms/wireless.csv"
+    rules = read_rules(RULES / "alarms.pctl")
+    written = label(rules, read_data(rules, path, {}))[0]
+    generated = label(*generate_rules(path, Question(12), {"step": 5}))[0]
+    assert written.axis.size == generated.axis.size
+    assert [(q.causes, q.effects, q.start, q.end) for q in written.queries] == [
+        (q.causes, q.effects, 1, 12) for q in generated.queries
+    ]
