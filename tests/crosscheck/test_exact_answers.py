@@ -15,10 +15,12 @@ from benchmarks.crosschecks import analysis_of
 from pctl.crosscheck import surrogates
 from pctl.crosscheck.ccm import _simplex
 from pctl.crosscheck.compression import complexity, effort_to_compress
+from pctl.crosscheck.conditioning import Pool
 from pctl.crosscheck.independence import Nodes, partial_correlation
 from pctl.crosscheck.preparation import Preparation
 from pctl.crosscheck.protocol import Settings
 from pctl.crosscheck.sources import Question, Source, Sources
+from pctl.crosscheck.timeline import timeline_of
 
 
 def statistic(frame, method, window="1,1"):
@@ -57,6 +59,21 @@ def test_conditional_f_equals_a_plain_statsmodels_fit():
     table = table.dropna().to_numpy()
     full, reduced = (OLS(table[:, 0], add_constant(table[:, k:])).fit() for k in (1, 3))
     assert statistic(frame, "granger", "1,2") == pytest.approx(full.compare_f_test(reduced)[0])
+
+
+@pytest.mark.parametrize("lag", [0, 1, 5, 70, -3])
+def test_lags_stay_inside_entities(lag):
+    frame = systems.panel(np.random.default_rng(0)).sort_values(["site", "t"])
+    timeline = timeline_of(analysis_of(frame, "xy").dataset(), len(frame))
+    x, y = frame["x"].to_numpy(), frame["y"].to_numpy()
+    expected = frame.groupby("site")["y"].shift(lag).to_numpy()
+    rows = np.arange(0, len(frame), 7)
+    np.testing.assert_array_equal(timeline.lagged(y, lag), expected)
+    np.testing.assert_array_equal(timeline.gather([(y, lag)], rows)[0], expected[rows])
+    covariance = np.nansum(x * expected) / len(x) / x.std() / y.std()
+    assert Pool([x, y], timeline).against((0, 0), [lag])[0, 1] == pytest.approx(
+        covariance, abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("missing", [0.0, 0.3])
