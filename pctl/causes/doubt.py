@@ -10,6 +10,9 @@ from pctl.causes.terms import Rival
 
 _NO_DOUBT_Z = 8.0
 _FEWEST_HITS = 20
+_LONG = 100_000
+"""Steps enough for the first test to be exact, if no rival resembles the cause."""
+_SLIGHT_Z = 3.0
 
 
 def leaves_no_doubt(
@@ -24,9 +27,10 @@ def leaves_no_doubt(
     design, window = moments.design, hypothesis.direct
     pair = [int(design.effects[hypothesis.effect]), window.series]
     own = design.bands.covering(window.start, window.end)
+    is_clear = window.z >= _NO_DOUBT_Z
     involved = [*pair, *(rival.series for rival in rivals)]
     if (
-        window.z < _NO_DOUBT_Z
+        not (is_clear or design.axis.size > _LONG)
         or window.is_masked
         or hypothesis.court
         or window.cause != design.series[window.series].name
@@ -45,4 +49,4 @@ def leaves_no_doubt(
         if rival.series != window.series:
             other = design.bands.covering(rival.start, rival.end)
             leaks.append(moments.correlation(window.series, own, rival.series, other) * rival.z)
-    return bool(np.abs(leaks).max() < window.z)
+    return bool(np.abs(leaks).max() < (window.z if is_clear else _SLIGHT_Z))

@@ -20,6 +20,8 @@ Mask = NDArray[np.bool_]
 
 _FEWEST_FOR_A_NULL = 200
 _SAMPLED_PAIRS = 300
+_MANY_PAIRS = 2000
+RIVAL_Z = 3.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,7 @@ def gather(courts: list[Court], questions: list[Question]) -> Evidence:
     for question in questions:
         if not question.is_search:
             wanted |= question.pairs[design.source_of]
-    passable = float(z_of_tail(LEVEL / min(question.windows for question in questions))) - 0.3
+    passable = _passable(min(question.windows for question in questions), int(asked.sum()))
     by_chance = moments.variance_by_chance()
     plainly = strongest_normal_z(moments.own[:, 1:, 1:], moments.score, moments.floor)
     wanted |= plainly > passable * np.sqrt(by_chance)
@@ -89,6 +91,12 @@ def gather(courts: list[Court], questions: list[Question]) -> Evidence:
         contests.tied,
         contests.beaten_by,
     )
+
+
+def _passable(windows: int, pairs: int) -> float:
+    """The normal z score below which a pair can be neither reported nor a rival."""
+    level = LEVEL / windows * min(1, _MANY_PAIRS / pairs)
+    return min(float(z_of_tail(level)) - 0.3, RIVAL_Z)
 
 
 class _Scoring:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from math import nan
+from math import erfc, nan
 
 import numpy as np
 
@@ -68,11 +68,11 @@ class Hypothesis:
     def p_value(self, z: float | None = None) -> float:
         z = self.direct.z if z is None else z
         side = self.raising if z > 0 else 1 - self.raising
-        return min(1.0, self.tests * float(upper_tail(abs(z))) / side) if side else 1.0
+        return min(1.0, self.tests * erfc(abs(z) / 2**0.5) / 2 / side) if side else 1.0
 
     @property
     def plain_p_value(self) -> float:
-        return min(1.0, self.tests * float(upper_tail(self.plain.z)))
+        return min(1.0, self.tests * erfc(self.plain.z / 2**0.5) / 2)
 
 
 def hypotheses(design: Design, evidence: Evidence, question: Question) -> Iterator[Hypothesis]:

@@ -1,7 +1,9 @@
 """The lags of a regression: one by one where that fits, and in widening bands where not."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,8 +48,12 @@ class Bands:
 
     def covering(self, start: int, end: int | None) -> tuple[int, int]:
         """The first and the last band of a window."""
-        last = len(self) - 1 if end is None else int(np.searchsorted(self.ends, end))
-        return int(np.searchsorted(self.ends, start)), last
+        last = len(self) - 1 if end is None else bisect_left(self._ends, end)
+        return bisect_left(self._ends, start), last
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return self.ends.tolist()  # type: ignore[no-any-return]
 
 
 def windows_within(first: int, last: int) -> tuple[Indices, Indices]:

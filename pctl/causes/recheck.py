@@ -15,30 +15,34 @@ from pctl.causes.evidence import Evidence
 from pctl.causes.exposure import Exposure
 from pctl.causes.hypotheses import Hypothesis
 from pctl.causes.sample import Sample, Term, choose_rows
-from pctl.causes.series import Flag, Level, go_together
+from pctl.causes.series import Flag, Level, Series, go_together
 from pctl.causes.short_traces import has_short_traces, in_halves
 from pctl.causes.tails import z_of_t
 from pctl.causes.terms import Terms
 
 SHARED_BURSTS = "bursts of activity that both share"
 HIDDEN_DRIVER = "a driver that is not in the data"
-SLACK = 0.7
+_SLACK = 0.7
+_MOST_STEPS_FOR_SLACK = 100_000
 _CLEAR_Z = 20.0
 _FEWEST_ROWS_KEPT = 0.25
 _AGREES_Z = 1.64
-"""What a threshold has to show by itself, where its measure has the evidence."""
+"""What a bin or a threshold has to show by itself, where its measure has the evidence."""
 _PULL_PER_KNOT = 6
+_FEWEST_BEFORE = 4
 _COMPOUND_Z = 3.0
 
 
 def slack(evidence: Evidence, hypothesis: Hypothesis) -> float:
     """How far this test may raise a z score. Between flags it is the sharper of the two.
 
-    Not where hidden drivers show, since the regression on all series adjusts for those better.
+    Not where hidden drivers show, since the regression on all series adjusts for those better,
+    and not on long data, where the second look costs much and finds only the faintest links.
     """
     design, window = evidence.design, hypothesis.direct
     are_flags = design.is_flag(design.effects[hypothesis.effect]) and design.is_flag(window.series)
-    return SLACK if are_flags and evidence.spread < 1.1 and window.z > 0 else 0.0
+    is_worth_it = evidence.spread < 1.1 and design.axis.size <= _MOST_STEPS_FOR_SLACK
+    return _SLACK if are_flags and is_worth_it and window.z > 0 else 0.0
 
 
 class Recheck:
@@ -95,11 +99,12 @@ class Recheck:
         z = min(z - self._owed_to_levels(adjustment, term, lean), allowed)
         if isinstance(terms.effect, Level) or reported != term:
             size = adjustment.slope(reported, sample.RAW)
-            z = z if size.z * sign > (_AGREES_Z if hypothesis.question.threshold else 0) else 0.0
+            judged_as_reported = reported == term and not hypothesis.question.threshold
+            z = z if size.z * sign > (0 if judged_as_reported else _AGREES_Z) else 0.0
             z = min(z, abs(size.z)) if hypothesis.is_secondary else z
         elif echoes := self._echoes(adjustment, term):
             size = adjustment.without(echoes).slope(term, sample.RAW)
-        if self._halves and z > 0:
+        if self._halves and z > 0 and not (sign > 0 and self._is_event(terms.effect)):
             halved = Adjustment(self._halves, rivals, keep, self._blocks)
             # The bias of persistent series less than doubles, so the test allows for twice as much.
             growth = halved.slope(term, sample.EFFECT).value / slope.value - 1
@@ -194,11 +199,14 @@ class Recheck:
 
     def _is_done_with(self, term: Term) -> bool:
         """Whether the effect is an event that comes with the cause, and so is not due again."""
-        effect, moments = self._terms.effect, self._terms.court.regression.moments
-        if not (isinstance(effect, Flag) and isinstance(term.series, Flag)):
+        effect, cause = self._terms.effect, term.series
+        if not (isinstance(effect, Flag) and isinstance(cause, Flag)):
             return False
-        is_event = moments.memory[moments.design.index[effect.name]] < 0.25
-        return bool(is_event and go_together(term.series, effect, 5))
+        return self._is_event(effect) and go_together(cause, effect, 5)
+
+    def _is_event(self, series: Series) -> bool:
+        moments = self._terms.court.regression.moments
+        return isinstance(series, Flag) and moments.memory[moments.design.index[series.name]] < 0.25
 
     def _can_be_masked(self, term: Term, size: float) -> bool:
         """Whether to believe an effect whose plain association points the other way.
@@ -263,8 +271,9 @@ class Recheck:
         values *= np.sign(values[0])
         if not (values[1:] > 1.5 * errors[1:]).all():
             return 1.0
-        # Where events are rare, one coincidence can pass for that much.
-        after = adjustment.against([*adjustment.rivals, term, flanks[0]])
-        if abs(after.slope(flanks[1], self._sample.EFFECT).z) < 1.5:
-            return 1.0
+        sample, after = self._sample, flanks[1]
+        if isinstance(self._terms.effect, Flag):
+            active = after.series.total(sample.rows.positions, after.start, after.end) > 0
+            if sample.weights @ (active * sample.outcome) < _FEWEST_BEFORE:
+                return 1.0
         return float(max(0.0, 1 - 2 * values[1:].min() / values[0]))

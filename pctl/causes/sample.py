@@ -14,7 +14,7 @@ from pctl.logic.temporal import spread, throughout
 
 _MOST_CELLS = 40_000_000
 _QUIET_ROWS, _PLENTY = 2000, 30_000
-_STEPS_PER_EVENT = 12
+_STEPS_PER_EVENT = 3
 _ROWS_PER_LEVEL = 40
 
 

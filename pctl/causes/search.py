@@ -1,7 +1,7 @@
 """From a study to its findings: the order of the steps that docs/method.md describes."""
 
 from collections import defaultdict
-from dataclasses import replace
+from math import isnan
 
 import numpy as np
 
@@ -139,9 +139,8 @@ def _with_local_fdr(tallies: list[Tally], pairs: int) -> list[Relation]:
     share = max(1.0, (pairs - len(relations)) / 2 / max(len(others), 1))
     weights = np.repeat([1.0, share], [len(relations), len(others)])
     rates = local_fdr(np.append(epsilon, others), weights).tolist()
-    return [
-        replace(relation, local_fdr=rate) for relation, rate in zip(relations, rates, strict=False)
-    ]
+    rated = zip(relations, rates, strict=False)
+    return [Relation(**vars(relation) | {"local_fdr": rate}) for relation, rate in rated]
 
 
 def _rank(relation: Relation) -> tuple[int, float, float, str, str]:
@@ -151,4 +150,10 @@ def _rank(relation: Relation) -> tuple[int, float, float, str, str]:
         lift = (relation.probability - relation.baseline) / (abs(relation.baseline) or 1) ** 0.5
         return rank, -lift * relation.support**0.5, 0, relation.effect, relation.cause
     certainty = abs(relation.direct_effect) / ((relation.high - relation.low) or 1e-300)
-    return rank, relation.p_value, -float(np.nan_to_num(certainty)), relation.effect, relation.cause
+    return (
+        rank,
+        relation.p_value,
+        0 if isnan(certainty) else -certainty,
+        relation.effect,
+        relation.cause,
+    )

@@ -7,6 +7,8 @@ from pctl.causes.series import Values
 
 LEVEL = 0.05
 """The false discovery rate below which a relation is a finding."""
+LOCAL_LEVEL = 0.4
+"""The most that the chance of being false may be for the weakest finding, by cautious p-values."""
 
 
 def upper_tail(z: Values | float) -> Values:
@@ -63,13 +65,13 @@ def q_values(p: Values, hypotheses: int) -> Values:
     """Benjamini and Hochberg's rates. Hypotheses beyond those in `p` count as p = 1.
 
     By that rule alone, twenty certain findings pay for one more that is all but surely false. So
-    no rate is below a quarter of the chance that its own hypothesis is null, which is the pace at
+    no rate is below an eighth of the chance that its own hypothesis is null, which is the pace at
     which the sorted p-values rise there: a local false discovery rate.
     """
     order, q = np.argsort(p), np.empty(len(p))
     scaled = p[order] * max(hypotheses, len(p))
     rates = np.minimum.accumulate((scaled / np.arange(1, len(p) + 1))[::-1])[::-1]
-    q[order] = np.maximum(rates, _slopes_below(scaled) / 4).clip(max=1)
+    q[order] = np.maximum(rates, _slopes_below(scaled) * LEVEL / LOCAL_LEVEL).clip(max=1)
     return q
 
 

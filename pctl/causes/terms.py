@@ -142,9 +142,22 @@ class Terms:
             series, lags = design.series[number], [(1, 1), (1, longest)]
             if number == self._effect or _is_plain_value(series):
                 far = [] if ENTITY in self.court.released else [(longest + 1, horizon(longest))]
-                lags = self._lags + far
+                lags = self._lags + far + self._seasonal_lags(number)
             terms |= {Term(series, start, end): number for start, end in lags}
         return terms
+
+    def _seasonal_lags(self, series: int) -> list[tuple[int, int]]:
+        """The same time a day and a week ago. The context has one daily shape, but the real one
+        grows and shrinks, and any series that swings with the day would stand in for that."""
+        design, regression = self._design, self.court.regression
+        axis, step = design.axis, design.axis.clock.seconds
+        if len(axis.folds) or self.court.released or regression.moments.memory[series] < 0.5:
+            return []
+        cycles = regression.context.cycles
+        periods = {cycle.period / (step if cycle.on_wall and step else 1) for cycle in cycles}
+        room = axis.size / len(axis.starts) / 8
+        fitting = [round(p) for p in sorted(periods) if design.bands.longest < p < room]
+        return [(p + extra, p + extra) for p in fitting for extra in (0, 1, 2)]
 
     def _of_rival(self, rival: Rival) -> dict[Term, int]:
         design, terms = self._design, {}

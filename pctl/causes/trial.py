@@ -8,17 +8,16 @@ import numpy as np
 from pctl.causes.compounds import anchors, propose
 from pctl.causes.design import Design
 from pctl.causes.doubt import leaves_no_doubt
-from pctl.causes.evidence import Evidence
+from pctl.causes.evidence import RIVAL_Z, Evidence
 from pctl.causes.exposure import Exposure
 from pctl.causes.hypotheses import Hypothesis
 from pctl.causes.recheck import Recheck, slack
 from pctl.causes.terms import Rival, Terms
-from pctl.causes.tails import LEVEL, q_values
+from pctl.causes.tails import LEVEL, LOCAL_LEVEL, q_values
 from pctl.logic.study import Proposition
 from pctl.logic.threads import threaded_map
 from pctl.progress import Progress
 
-_RIVAL_Z = 3.5
 _MOST_RIVALS = 24
 
 
@@ -39,8 +38,11 @@ def hold_trial(
     progress: Progress,
 ) -> Outcome:
     design = evidence.design
-    hopeful = [h.p_value(h.direct.z + slack(evidence, h)) for h in hypotheses]
-    passing = q_values(np.array(hopeful), count) < LEVEL
+    p = np.array([h.p_value() for h in hypotheses])
+    passing = q_values(p, count) < LEVEL
+    # Once the second test has moved the others, somewhat more than passes now could pass.
+    bar = max(2 * p[passing].max(initial=0), LOCAL_LEVEL / count)
+    passing = np.array([h.p_value(h.direct.z + slack(evidence, h)) < bar for h in hypotheses])
     candidates = [h for h, passes in zip(hypotheses, passing, strict=True) if passes]
     # A hypothesis that was written out gets the better interval, whatever its verdict.
     candidates += [
@@ -50,8 +52,9 @@ def hold_trial(
     ]
     anchored = anchors(design, candidates)
     count += len(anchored)
-    cutoff = LEVEL * max(1, passing.sum() / 3) / count
-    proposals = list(propose(design, anchored, cutoff))
+    # A compound can take the place of its parts, so no other finding helps it over the line.
+    cutoff = LEVEL / 5 / count
+    proposals = list(propose(evidence, anchored, cutoff))
     rivals = _rivals(design, evidence)
     dockets = defaultdict(list)
     for hypothesis in [*candidates, *(proposal.hypothesis for proposal in proposals)]:
@@ -86,7 +89,7 @@ def _rivals(design: Design, evidence: Evidence) -> dict[int, list[Rival]]:
     pairs, bands = evidence.direct, design.bands
     first, last, z = evidence.strongest
     rivals: dict[int, dict[int, Rival]] = defaultdict(dict)
-    strong = np.flatnonzero(np.abs(z) > _RIVAL_Z * evidence.spread)
+    strong = np.flatnonzero(np.abs(z) > RIVAL_Z * evidence.spread)
     for row in strong[np.argsort(-np.abs(z[strong]))]:
         series, effect = int(pairs.series[row]), int(pairs.effect[row])
         if design.groups[series] != design.groups[design.effects[effect]]:

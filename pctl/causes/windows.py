@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pctl.causes.lags import windows_within
 from pctl.causes.series import Values
@@ -92,9 +92,13 @@ class Pairs:
             fit = np.where(fit < 0, fit * self.lowering[at] ** 2, fit)
             # Of windows that fit alike, because a lag adds nothing, the narrowest is the one meant.
             fit *= 1 - 1e-3 * (lasts - firsts) / (last - first + 1)
+            # A cause that hardly changes fits alike at every lag. Then the nearest is the plainest.
+            handicap = 2 * self.variance[at] * self._lasts(at, 0.9) * (firsts - first) / (last + 1)
+            fit = np.sign(fit) * np.maximum(np.abs(fit) - handicap, np.abs(fit) / 2)
             if signs:
                 is_masked = fit * signs._scores(at, firsts, lasts) < 0
-                fit = np.where(is_masked, fit * (self.lowering[at] == 1) / 4, fit)
+                is_ruled_out = (self.lowering[at] < 1) | self._is_rebound(at, fit, first, last)
+                fit = np.where(is_masked, fit * ~is_ruled_out / 4, fit)
             chosen[low : low + stride] = np.abs(fit).argmax(axis=1)
         return firsts[chosen], lasts[chosen], self.z(rows, firsts[chosen], lasts[chosen])
 
@@ -139,6 +143,19 @@ class Pairs:
             alike = np.nan_to_num(_between(square, rows, one, other) / np.sqrt(own)).clip(0, 1)
         apart = np.abs(z).clip(2)[:, None] * np.sqrt((1 - alike) / (1 + alike))
         return 1 + (1 - 2 * upper_tail(apart)).sum(axis=1)  # type: ignore[no-any-return]
+
+    def _lasts(self, at: Indices, least: float) -> NDArray[np.bool_]:
+        """Whether what is left of a series is alike from one lag to the next."""
+        second = min(1, self.score.shape[1] - 1)
+        return self.information[at, 0, second] > least * self.information[at, 0, 0]  # type: ignore[no-any-return]
+
+    def _is_rebound(self, at: Indices, fit: Values, first: int, last: int) -> NDArray[np.bool_]:
+        """An effect that follows the changes of a lasting cause has a later window of the other
+        sign, while all the lags together come to little."""
+        if first == last:
+            return np.zeros(fit.shape, bool)
+        whole = self._fit(at, np.array([first]), np.array([last]))
+        return self._lasts(at, 0.5) & (whole * np.sign(fit) < 0.6 * np.abs(fit))  # type: ignore[no-any-return]
 
     @cached_property
     def _running(self) -> tuple[Values, Values, Values, Values]:
