@@ -60,7 +60,7 @@ def propose(evidence: Evidence, anchored: list[Hypothesis], cutoff: float) -> It
             seen.add(key)
             both = _conjunction(cause, partners[place], bool(negated), names)
             window = replace(
-                anchor.direct, cause=both.name, z=z[negated, index, place], is_masked=False
+                anchor.direct, cause=both.name, z=z[negated, index, place], plain_ratio=1.0
             )
             hypothesis = Hypothesis(
                 anchor.question, anchor.effect, anchor.court, window, window, tests, 1.0,
@@ -73,7 +73,8 @@ def _may_join(design: Design, anchor: Hypothesis, partner: Proposition, negated:
     cause = design.study.propositions[anchor.direct.cause]
     effect = design.series[design.effects[anchor.effect]]
     # Where b is an event that comes with a, `a & !b` only tells one way of recording a.
-    is_companion = negated and go_together(*(Flag.of(p, design.axis) for p in (cause, partner)), 5)
+    a, b = Flag.of(cause, design.axis), Flag.of(partner, design.axis)
+    is_companion = negated and (go_together(a, b, 5) or go_together(b, a, 5))
     return not (
         is_companion
         or {*cause.variables, *effect.variables}.intersection(partner.variables)

@@ -44,7 +44,9 @@ def with_found_cycles(context: Context, design: Design) -> Context:
         if period > 96:
             cells = min(cells, max(24, int(design.axis.size**0.5 / 3)))
         cycles.append(Cycle(f"a cycle of {period:.4g} steps", period, cells, False))
-        lines = lines[~_are_harmonics(lines, size, period)]
+        # A cycle without noise spills faint lines that are no cycle of their own.
+        strong = total[lines] > total[lines].max() / 5
+        lines = lines[strong & ~_are_harmonics(lines, size, period)]
     return replace(context, cycles=(*context.cycles, *cycles))
 
 
@@ -88,9 +90,9 @@ def _are_harmonics(lines: np.ndarray, size: int, period: float) -> np.ndarray:
 
 
 def _period(sample: Values, lines: np.ndarray, strengths: Values) -> float:
-    """The period of the strongest line, or the multiple of it that takes in the most others."""
+    """The period of the lowest strong line, or the multiple of it that takes in the most others."""
     size = sample.shape[1]
-    nearby = lines[strengths.argmax()] + np.linspace(-0.6, 0.6, 25)
+    nearby = lines[(strengths >= strengths.max() / 3).argmax()] + np.linspace(-0.6, 0.6, 25)
     centred = sample - sample.mean(axis=1, keepdims=True)
     angles = np.outer(np.arange(size), 2 * np.pi * nearby / size).astype(np.float32)
     power = (centred @ np.cos(angles)) ** 2 + (centred @ np.sin(angles)) ** 2

@@ -31,7 +31,7 @@ def leaves_no_doubt(
     involved = [*pair, *(rival.series for rival in rivals)]
     if (
         not (is_clear or design.axis.size > _LONG)
-        or window.is_masked
+        or window.plain_ratio < 0.6
         or hypothesis.court
         or window.cause != design.series[window.series].name
         or not design.bands.are_single

@@ -38,8 +38,12 @@ class Window:
     z: float
     """Positive where the cause raises the effect."""
     estimate: Estimate
-    is_masked: bool = False
-    """Whether the plain association in this window points the other way."""
+    plain_ratio: float
+    """The z score in this window with nothing held fixed, over `z`."""
+
+    @property
+    def is_masked(self) -> bool:
+        return self.plain_ratio < 0
 
 
 @dataclass(eq=False)
@@ -152,13 +156,13 @@ def _described(
     else:
         unit = unit * _less_echoes(evidence, rows, ends - starts + 1, value)
     value, margin = value * unit, 1.96 * evidence.spread * error * unit
-    masked = evidence.plain.z(rows, first, last) * question.direction * z < 0
-    columns = (series, starts, ends, z, value, margin, masked)
-    for one, start, end, score, size, half, is_masked in zip(
+    ratio = evidence.plain.z(rows, first, last) * question.direction / np.where(z, z, np.inf)
+    columns = (series, starts, ends, z, value, margin, ratio)
+    for one, start, end, score, size, half, plain_ratio in zip(
         *(c.tolist() for c in columns), strict=True
     ):
         estimate = Estimate(size, size - half, size + half)
-        yield Window(design.series[one].name, one, start, end, score, estimate, is_masked)
+        yield Window(design.series[one].name, one, start, end, score, estimate, plain_ratio)
 
 
 def _less_echoes(evidence: Evidence, rows: Indices, widths: Indices, values: Values) -> Values:

@@ -125,7 +125,7 @@ class Recheck:
         self, hypothesis: Hypothesis, adjustment: Adjustment, z: float, lean: float
     ) -> float:
         terms, term = self._terms, self._terms.judged[hypothesis]
-        z = min(z, self._total_z(adjustment, term, lean))
+        z = min(z * self._beyond_repeats(adjustment, term), self._total_z(adjustment, term, lean))
         vetoes = {
             HIDDEN_DRIVER: self._beyond_drivers(adjustment, term, lean),
             SHARED_BURSTS: z * self._beyond_bursts(adjustment, term),
@@ -249,6 +249,22 @@ class Recheck:
         return (
             float(sign * total / error) if differs and sign * total < 0.4 * abs(direct) else np.inf
         )
+
+    def _beyond_repeats(self, adjustment: Adjustment, term: Term) -> float:
+        """The share of a term's effect that does not rest on the effect's aversion to repeats.
+
+        A recent event makes the next less likely only if the same trigger is behind both. Whatever
+        tells that it had another trigger then seems to be a cause.
+        """
+        own = [past for past in self._terms.own_past if past in adjustment.rivals]
+        if not (own and self._is_event(self._terms.effect)):
+            return 1.0
+        values, errors = adjustment.without(own).coefficients([term, *own])
+        averse = [past for past, z in zip(own, (values / errors)[1:], strict=True) if z < -3]
+        if not averse:
+            return 1.0
+        (free,), _ = adjustment.without(averse).coefficients([term])
+        return float(np.clip(free / values[0] / 0.8, 0, 1))
 
     def _beyond_drivers(self, adjustment: Adjustment, term: Term, sign: float) -> float:
         """The z score against the hidden drivers and the effect's own past alone."""

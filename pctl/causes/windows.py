@@ -93,7 +93,7 @@ class Pairs:
             # Of windows that fit alike, because a lag adds nothing, the narrowest is the one meant.
             fit *= 1 - 1e-3 * (lasts - firsts) / (last - first + 1)
             # A cause that hardly changes fits alike at every lag. Then the nearest is the plainest.
-            handicap = 2 * self.variance[at] * self._lasts(at, 0.9) * (firsts - first) / (last + 1)
+            handicap = self.variance[at] * self._lasts(at, 0.9) * (firsts + lasts) * 2 / (last + 1)
             fit = np.sign(fit) * np.maximum(np.abs(fit) - handicap, np.abs(fit) / 2)
             if signs:
                 is_masked = fit * signs._scores(at, firsts, lasts) < 0
@@ -165,12 +165,12 @@ class Pairs:
         return self._running[0][rows, np.asarray(last) + 1] - self._running[0][rows, first]
 
     def _fit(self, rows: Indices, first: Indices, last: Indices) -> Values:
-        """A signed log-likelihood ratio, up to a factor: Poisson for rare effects, else normal."""
+        """A signed log-likelihood ratio, up to a factor: Poisson between rare events, else normal."""
         score, rate = self._scores(rows, first, last), self.rate[rows]
         information = _between(self._running[-1], rows, (first, last + 1), (first, last + 1))
         information[information <= self.floor[rows] * (last + 1 - first)] = np.inf
         fit = score * score / information
-        rare = np.flatnonzero(rate < 0.3)
+        rare = np.flatnonzero((rate < 0.3) & ~self._lasts(rows, 0.5))
         excess = score[rare] / (information[rare] * rate[rare])
         # The Poisson ratio over the normal one, as a function of the relative excess.
         excess = np.where(np.abs(excess) < 1e-4, 1e-4, excess).clip(-0.999)
