@@ -130,9 +130,13 @@ class Adjustment:
             gram = (sample.columns * (weights * precision)) @ sample.columns.T
             loads = sample.solve(gram, self._rivals, [term])[0] @ sample.columns * precision
         loads = loads - curve.fit(loads)
-        score = (weights * loads) @ (sample.outcome - curve.fit(sample.outcome))
+        parts = loads * (sample.outcome - curve.fit(sample.outcome))
+        root = saddlepoint_root(weights @ parts, loads, chances, weights)
+        # A row that stands for several steps tells no more than one.
+        drawn = np.where(sample.rows.offsets == 0, weights, 1)
+        thinning = (weights * drawn) @ parts**2 / max(weights @ parts**2, 1e-300)
         # Levels fitted to few steps each follow the outcome, and make it look surer than it is.
-        return saddlepoint_root(score, loads, chances, weights) * self._spare / weights.sum()
+        return float(root / max(thinning, 1) ** 0.5 * self._spare / weights.sum())
 
     def _hold(self, rivals: list[Term]) -> None:
         self.rivals, self._spare = rivals, self._rows - len(rivals)

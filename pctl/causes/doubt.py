@@ -42,11 +42,13 @@ def leaves_no_doubt(
         or moments.hits[window.series, own[0] : own[1] + 1, hypothesis.effect].sum() < _FEWEST_HITS
     ):
         return False
+    if window.z < 0 and has_short_traces(design.axis, exposure):
+        return False
     leaks = [0.0]
-    if has_short_traces(design.axis, exposure):
-        leaks.append(6 * len(design.axis.starts) / exposure.steps**0.5)
     for rival in rivals:
         if rival.series != window.series:
             other = design.bands.covering(rival.start, rival.end)
             leaks.append(moments.correlation(window.series, own, rival.series, other) * rival.z)
-    return bool(np.abs(leaks).max() < (window.z if is_clear else _SLIGHT_Z))
+    return bool(
+        np.abs(leaks).max() < (window.z if is_clear and not exposure.lacks_pasts else _SLIGHT_Z)
+    )

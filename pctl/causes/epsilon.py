@@ -5,12 +5,13 @@ epsilon is the mean over x of P(e | C and X) - P(e | not C and X).
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from pctl.causes.series import Values
 from pctl.data import bits
-from pctl.data.axis import Axis
+from pctl.data.axis import Axis, Indices
 from pctl.logic.kernels import cross_counts
 from pctl.logic.planes import Planes
 from pctl.logic.study import Measure
@@ -59,11 +60,18 @@ class Significance:
         """[row, rival]: the steps of the row at which X holds, and the effect's sum over them."""
         axis, counts = self._axis, cross_counts(steps, self._given).astype(np.float64)
         if len(axis.folds):
-            folded = bits.at(steps, axis.folds) * axis.folded.astype(float)
-            counts += folded @ bits.at(self._given, axis.folds).T
+            held, weights = self._at_folds
+            counts[:, held] += bits.at(steps, axis.folds) @ weights
         if isinstance(self._effect, Planes):
             return counts[:, : len(self._names) + 1], counts[:, len(self._names) + 1 :]
         return counts, self._sums(steps, self._effect)
+
+    @cached_property
+    def _at_folds(self) -> tuple[Indices, Values]:
+        """The rows of X that hold at any fold, and [fold, row] the steps that it adds to them."""
+        axis = self._axis
+        held = np.flatnonzero((self._given & axis.fold_words).any(axis=1))
+        return held, (bits.at(self._given[held], axis.folds) * axis.folded.astype(np.float64)).T
 
     def _sums(self, steps: bits.Words, effect: Measure) -> Values:
         axis, sums = self._axis, np.zeros((len(steps), len(self._given)))

@@ -45,13 +45,17 @@ class Exposure:
     folded: Rows
     """The steps folded away at those positions, in a few parts each, spread over the fold."""
     has_silences: bool
+    lacks_pasts: bool
+    """Whether some of the steps are so early in a table that part of their past is unseen."""
 
     @classmethod
     def of(cls, design: Design) -> "Exposure":
         axis = design.axis
         silent = _silences(design)
         mask = _with_a_past(design) & ~silent
-        return cls(mask, _folded_rows(axis, mask), bool(silent.any()))
+        early = mask & ~throughout(axis.inside, 1, design.bands.longest)
+        lacks_pasts = not axis.is_log and bool(early.any())
+        return cls(mask, _folded_rows(axis, mask), bool(silent.any()), lacks_pasts)
 
     @cached_property
     def steps(self) -> float:
@@ -90,6 +94,8 @@ def _silences(design: Design) -> bits.Words:
         active = nothing.copy()
         for words in changes:
             active |= words ^ bits.delay(words, 1) if _lasts(words) else words
+    if not len(axis.folds) and not throughout(axis.inside & ~active, 1, 2 * longest).any():
+        return nothing
     edges = np.concatenate([axis.starts, axis.stops - 1])
     events = bits.ones(active & axis.inside | bits.from_positions(edges, axis.size))
     within = np.flatnonzero(np.diff(axis.entity_at(events)) == 0)

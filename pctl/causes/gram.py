@@ -238,8 +238,7 @@ def _mirrored(by_lag: Values) -> Values:
 
 def _held_at_folds(design: Design, folded: Rows) -> tuple[np.ndarray, Values]:
     """The series that are not zero at every fold, and their values there."""
-    at_folds = bits.from_positions(folded.positions, design.axis.size)
-    flags = np.flatnonzero((design.words & at_folds).any(axis=1))
+    flags = np.flatnonzero((design.words & design.axis.fold_words).any(axis=1))
     values = [bits.at(design.words[flags], folded.positions)]
     values += [level.take(folded.positions)[None] for level in design.levels]
     held = np.append(flags, np.arange(len(design.flags), len(design.series)))

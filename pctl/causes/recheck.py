@@ -5,6 +5,7 @@ manufacture a cause. This test does none of them, and a finding has to pass both
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,8 +61,12 @@ class Recheck:
         self._blocks = (
             axis.entity_at(rows.positions) if self._by_entity else rows.positions // length
         )
-        is_short = context.by_entity and has_short_traces(axis, exposure)
-        self._halves = in_halves(self._sample, axis) if is_short else None
+        self._lacks_pasts = exposure.lacks_pasts
+        self._is_short = context.by_entity and has_short_traces(axis, exposure)
+
+    @cached_property
+    def _halves(self) -> Sample:
+        return in_halves(self._sample, self._evidence.design.axis)
 
     def run(self, cutoff: float) -> None:
         """Compounds come first. One with a p-value below `cutoff` is then a rival of the others."""
@@ -104,7 +109,7 @@ class Recheck:
             z = min(z, abs(size.z)) if hypothesis.is_secondary else z
         elif echoes := self._echoes(adjustment, term):
             size = adjustment.without(echoes).slope(term, sample.RAW)
-        if self._halves and z > 0 and not (sign > 0 and self._is_event(terms.effect)):
+        if self._is_short and z > 0 and not (sign > 0 and self._is_event(terms.effect)):
             halved = Adjustment(self._halves, rivals, keep, self._blocks)
             # The bias of persistent series less than doubles, so the test allows for twice as much.
             growth = halved.slope(term, sample.EFFECT).value / slope.value - 1
@@ -161,7 +166,7 @@ class Recheck:
         sample, inside = self._sample, self._evidence.design.axis.inside
 
         def has_gaps(one: Term) -> bool:
-            return one.series.known is not inside and not np.array_equal(one.series.known, inside)
+            return self._lacks_pasts or not np.array_equal(one.series.known, inside)
 
         keep = (
             sample.at(term.partly_known()) if has_gaps(term) else np.ones(len(sample.weights), bool)

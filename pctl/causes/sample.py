@@ -12,7 +12,7 @@ from pctl.causes.series import Flag, Level, Series, Values, evenly
 from pctl.data import bits
 from pctl.logic.temporal import spread, throughout
 
-_MOST_CELLS = 40_000_000
+_MOST_CELLS = 10_000_000
 _QUIET_ROWS, _PLENTY = 2000, 30_000
 _STEPS_PER_EVENT = 3
 _ROWS_PER_LEVEL = 40
@@ -126,7 +126,7 @@ def choose_rows(
             left = left & ~kinds[place]
     if max(sizes) < size / 3:
         plenty = max(_QUIET_ROWS, len(rows.positions) // 2)
-    enough = min(max(int(plenty), _ROWS_PER_LEVEL * context.size), most)
+    enough = max(min(int(plenty), most), min(_ROWS_PER_LEVEL * context.size, 4 * most))
     return rows + _thinned(bits.ones(left), enough)
 
 

@@ -19,6 +19,7 @@ from pctl.causes.notes import held_fixed, notes
 from pctl.causes.questions import Question
 from pctl.causes.regression import Moments, Regression
 from pctl.causes.relations import Claim, Tally, tally
+from pctl.causes.shortlist import shortlisted
 from pctl.causes.trial import hold_trial
 from pctl.causes.verdict import claims
 from pctl.causes.windowed import Windowed
@@ -43,16 +44,20 @@ def search(study: Study, *, progress: Progress = quiet, mapper: Mapper = map) ->
 def _search(study: Study, progress: Progress, mapper: Mapper) -> Findings:
     design = Design.of(study)
     questions = [Question.of(query, design) for query in study.queries]
-    pairs = sum(int(question.pairs.sum()) for question in questions)
+    pairs = _pairs(questions)
+    windows = sum(int(question.pairs.sum()) * question.windows for question in questions)
+    shorter = shortlisted(design)
+    if was_cut := shorter is not design:
+        design, questions = shorter, [Question.of(query, shorter) for query in study.queries]
     by_effect: dict[str, list[Claim]] = defaultdict(list)
     compounds: dict[str, Proposition] = {}
     exposure, evidence = Exposure.of(design), None
-    if pairs and exposure.steps >= _FEWEST_STEPS:
-        asked = questions + [again for one in questions for again in one.on_measures(design)]
+    if _pairs(questions) and exposure.steps >= _FEWEST_STEPS:
+        again = [other for question in questions for other in question.on_measures(design)]
+        asked = questions + again
         evidence = _evidence(design, exposure, asked, mapper, progress)
         listed = [h for question in asked for h in hypotheses(design, evidence, question)]
-        tested = sum(int(question.pairs.sum()) for question in asked)
-        outcome = hold_trial(evidence, exposure, listed, tested, progress)
+        outcome = hold_trial(evidence, exposure, listed, pairs + _pairs(again), progress)
         compounds = outcome.compounds
         for effect, claim in claims(design, evidence, outcome):
             by_effect[effect].append(claim)
@@ -67,11 +72,15 @@ def _search(study: Study, progress: Progress, mapper: Mapper) -> Findings:
         relations=ranked,
         profiles={new: one for new, old in enumerate(order) if (one := profiles[old]) is not None},
         propositions=tuple(p for name, p in compounds.items() if name not in study.propositions),
-        hypotheses=sum(int(question.pairs.sum()) * question.windows for question in questions),
+        hypotheses=windows,
         pairs=pairs,
         held_fixed=held_fixed(design, exposure, evidence),
-        notes=notes(design, evidence, ranked),
+        notes=notes(design, evidence, ranked) if evidence or not was_cut else (),
     )
+
+
+def _pairs(questions: list[Question]) -> int:
+    return sum(int(question.pairs.sum()) for question in questions)
 
 
 def _evidence(

@@ -63,7 +63,9 @@ class Windowed:
         """For each row, the grid steps at which both are set."""
         folds, counts = self.axis.folds, paired_counts(a, b)
         if len(folds):
-            counts += (bits.at(a, folds) & bits.at(b, folds)) @ self.axis.folded
+            both = a & b & self.axis.fold_words
+            rows = np.flatnonzero(both.any(axis=1))
+            counts[rows] += np.einsum("ij,j->i", bits.at(both[rows], folds), self.axis.folded)
         return counts
 
 

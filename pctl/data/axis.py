@@ -47,6 +47,10 @@ class Axis:
         return bits.from_ranges(self.starts, self.stops, self.size)
 
     @cached_property
+    def fold_words(self) -> bits.Words:
+        return bits.from_positions(self.folds, self.size)
+
+    @cached_property
     def _folded_before(self) -> Indices:
         return np.concatenate([[0], np.cumsum(self.folded)]).astype(np.int64)
 

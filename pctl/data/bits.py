@@ -29,7 +29,8 @@ def count(words: Words) -> int:
 
 def at(words: Words, positions: NDArray[np.int64]) -> NDArray[np.bool_]:
     """The bits at some positions of the last axis."""
-    return (words[..., positions >> 6] >> (positions & 63).astype(np.uint64)) & np.uint64(1) != 0
+    octets = np.ascontiguousarray(words).view(np.uint8).take(positions >> 3, axis=-1)
+    return octets & np.uint8(1) << (positions & 7).astype(np.uint8) != 0
 
 
 def ones(words: Words) -> NDArray[np.int64]:
