@@ -20,7 +20,7 @@ def leaves_no_doubt(
 ) -> bool:
     """Whether none of the faults that the second test looks for can be behind this z score.
 
-    That takes events without gaps that neither last nor come in shared bursts, a sharp window,
+    That takes events without gaps that neither last nor come in shared bursts,
     and no rival that is both strong enough and enough like the cause to leak this much.
     """
     moments = evidence.courts[0].regression.moments
@@ -35,16 +35,16 @@ def leaves_no_doubt(
         or hypothesis.court
         or window.cause != design.series[window.series].name
         or not design.bands.are_single
-        or window.end - window.start + 1 > max(0.6 * design.bands.longest, 1)
         or not all(design.is_flag(s) and design.is_complete[s] for s in involved)
         or moments.memory[pair].max() > 0.25
-        or moments.burstiness[pair].min() > 0.25
         or moments.hits[window.series, own[0] : own[1] + 1, hypothesis.effect].sum() < _FEWEST_HITS
     ):
         return False
     if window.z < 0 and has_short_traces(design.axis, exposure):
         return False
-    leaks = [0.0]
+    # Bursts that two series share make each resemble itself at least as much as the other.
+    shared = np.sqrt(moments.burstiness[pair].clip(0).prod())
+    leaks = [2 * shared * np.sqrt(moments.steps * (window.end - window.start + 1))]
     for rival in rivals:
         if rival.series != window.series:
             other = design.bands.covering(rival.start, rival.end)

@@ -42,6 +42,8 @@ class Significance:
     ) -> Values:
         """Epsilon for each row of the planes of C. `names` says which cause each row is.
 
+        Rows shorter than the axis are counted as far as they go, unless it has folds.
+
         `by_size` weighs each difference by its precision, and counts the one with no rival held
         fixed too. At a single lag, C and X may share only two or three steps.
         """
@@ -58,7 +60,10 @@ class Significance:
 
     def _totals(self, steps: bits.Words) -> tuple[Values, Values]:
         """[row, rival]: the steps of the row at which X holds, and the effect's sum over them."""
-        axis, counts = self._axis, cross_counts(steps, self._given).astype(np.float64)
+        axis, counts = (
+            self._axis,
+            cross_counts(steps, self._given[:, : steps.shape[1]]).astype(np.float64),
+        )
         if len(axis.folds):
             held, weights = self._at_folds
             counts[:, held] += bits.at(steps, axis.folds) @ weights
@@ -79,7 +84,7 @@ class Significance:
         values[axis.folds] *= 1 + axis.folded
         stride = max(1, _VALUES_AT_ONCE // 64 // (len(steps) + len(self._given)))
         for word in range(0, steps.shape[1], stride):
-            part = values[64 * word : 64 * (word + stride)]
+            part = values[64 * word : 64 * min(word + stride, steps.shape[1])]
             rows, given = (
                 bits.unpack(w[:, word : word + stride], len(part)) for w in (steps, self._given)
             )

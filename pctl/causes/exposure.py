@@ -94,27 +94,32 @@ def _silences(design: Design) -> bits.Words:
         active = nothing.copy()
         for words in changes:
             active |= words ^ bits.delay(words, 1) if _lasts(words) else words
-    if not len(axis.folds) and not throughout(axis.inside & ~active, 1, 2 * longest).any():
-        return nothing
     edges = np.concatenate([axis.starts, axis.stops - 1])
-    events = bits.ones(active & axis.inside | bits.from_positions(edges, axis.size))
-    within = np.flatnonzero(np.diff(axis.entity_at(events)) == 0)
-    gaps = np.diff(axis.steps_at(events))[within]
-    if not len(gaps) or gaps.max() <= 2 * longest:
-        return nothing
-    ordered = np.sort(gaps)
-    rank = np.arange(1, len(gaps))
-    pace = np.cumsum(ordered)[:-1] / rank
+    events = active & axis.inside | bits.from_positions(edges, axis.size)
+    firsts, lasts = _long_gaps(events, 2 * longest, axis)
+    gaps = axis.steps_at(lasts) - axis.steps_at(firsts)
+    ordered, count = np.sort(gaps), bits.count(events) - len(axis.starts)
+    # For each long gap: how many gaps are shorter, and their mean.
+    rank = count - len(gaps) + np.arange(len(gaps))
+    total = (axis.steps_at(axis.stops - 1) - axis.first_steps).sum()
+    pace = (total - np.cumsum(ordered[::-1])[::-1]) / np.maximum(rank, 1)
     # The longest of n waits at a steady pace is about log n times their mean.
-    too_long = ordered[1:] > np.maximum((np.log(len(gaps)) + 4) * pace, 2 * longest)
-    too_long &= rank >= len(gaps) * (1 - 1 / _EVENTS_PER_STRETCH)
+    too_long = ordered > (np.log(max(count, 1)) + 4) * pace
+    too_long &= rank >= count * (1 - 1 / _EVENTS_PER_STRETCH)
     if not too_long.any():
         return nothing
     first = too_long.argmax()
     kept = min(max(longest, int(pace[first])), max(longest, axis.reach))
-    before = within[gaps >= ordered[first + 1]]
-    stops = events[before + 1] + 1
-    return bits.from_ranges(np.minimum(events[before] + kept + 1, stops), stops, axis.size)
+    silent = gaps >= ordered[first]
+    stops = lasts[silent] + 1
+    return bits.from_ranges(np.minimum(firsts[silent] + kept + 1, stops), stops, axis.size)
+
+
+def _long_gaps(events: bits.Words, least: int, axis: Axis) -> tuple[Indices, Indices]:
+    """The events before and after each run of `least` or more positions without one, in a trace."""
+    firsts = bits.ones(events & throughout(~events & axis.inside, -least, -1))
+    lasts = bits.ones(events & throughout(~events & axis.inside, 1, least))
+    return firsts, lasts
 
 
 def _lasts(words: bits.Words) -> bool:

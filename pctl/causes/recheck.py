@@ -26,6 +26,7 @@ HIDDEN_DRIVER = "a driver that is not in the data"
 _SLACK = 0.7
 _MOST_STEPS_FOR_SLACK = 100_000
 _CLEAR_Z = 20.0
+_MOST_CELLS, _ROWS_ALWAYS = 1_500_000, 50_000
 _FEWEST_ROWS_KEPT = 0.25
 _AGREES_Z = 1.64
 """What a bin or a threshold has to show by itself, where its measure has the evidence."""
@@ -54,7 +55,9 @@ class Recheck:
         axis, context, columns = evidence.design.axis, terms.court.regression.context, terms.all()
         weakest = max(min(abs(h.direct.z) for h in terms.judged), 1.0)
         share = (_CLEAR_Z / weakest) ** 2
-        rows = choose_rows(terms.effect, terms.watched, len(columns), share, exposure, context)
+        judged = list(terms.judged.values())
+        most = max(_MOST_CELLS // (len(columns) + 3), _ROWS_ALWAYS)
+        rows = choose_rows(terms.effect, judged, terms.watched, share, most, exposure, context)
         self._sample = Sample(terms.effect, terms.subject, columns, rows, context)
         self._by_entity = ENTITY in terms.court.released
         length = np.clip(axis.size // 300, 1, 8 * evidence.design.bands.longest)

@@ -32,7 +32,7 @@ class Moments:
         self.squares = np.diagonal(self.own, axis1=1, axis2=2).clip(1e-9)
         self.floor = _NOTHING_LEFT * self.squares[:, 1:].mean(axis=1)
         self.memory = (self.own[:, 0, 1] / self.squares[:, 0]).clip(0, 0.999)
-        self.burstiness = self.own[:, 0, 1:].sum(axis=1) / self.squares[:, 0]
+        self.burstiness = self.own[:, 0, 1:].mean(axis=1) / self.squares[:, 0]
         self.hits = sums.products[:, 1:, design.effects, 0]
         self.score = self.hits - self.totals[:, 1:, None] * self.totals[design.effects, 0] / steps
 

@@ -13,11 +13,13 @@ from pctl.causes.hypotheses import Estimate
 from pctl.causes.prima_facie import Frequencies, frequencies
 from pctl.causes.series import Values
 from pctl.causes.windowed import Span, Windowed
+from pctl.data import bits
 from pctl.logic.kernels import spreads
 from pctl.logic.planes import Planes
 from pctl.logic.study import Measure, Proposition, horizon
 
 _PROFILE_WORDS = 20_000
+_PROFILE_OCCURRENCES = 4000
 _HAVE_PROFILES = (Verdict.SIGNIFICANT, Verdict.TIED)
 _MOST_PROFILE_LAGS = 96
 _NO_ESTIMATE = Estimate()
@@ -130,7 +132,10 @@ def _rejection(claim: Claim, seen: Frequencies) -> Verdict:
 
 
 def _profile(design: Design, significance: Significance, cause: Proposition) -> Values:
-    """Epsilon at each single lag. Of very many lags some are counted, and the rest interpolated."""
+    """Epsilon at each single lag. Of very many lags some are counted, and the rest interpolated.
+
+    Long data is read only as far as it takes to see some thousands of occurrences.
+    """
     far = horizon(design.bands.longest)
     lags = np.arange(1, far + 1)
     if far > _MOST_PROFILE_LAGS:
@@ -139,7 +144,12 @@ def _profile(design: Design, significance: Significance, cause: Proposition) -> 
             np.linspace(1, far, _MOST_PROFILE_LAGS // 2),
         )
         lags = np.unique(np.concatenate(spaced).round().astype(np.int64))
-    planes = np.array([cause.planes.value, cause.planes.false])
+    words = len(design.axis.inside)
+    if not len(design.axis.folds):
+        share = _PROFILE_OCCURRENCES / max(bits.count(cause.planes.value), 1)
+        words = min(words, max(int(words * share), _PROFILE_WORDS // 10))
+    value, known = cause.planes.value[:words], cause.planes.known[:words]
+    planes = np.array([value, known ^ value])
     true, false = (spreads(planes, side, lags, lags) for side in (0, 1))
     values = significance.of([cause.name] * len(lags), true, false, by_size=True)
     return np.interp(np.arange(1, far + 1), lags, values)

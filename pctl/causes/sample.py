@@ -12,9 +12,8 @@ from pctl.causes.series import Flag, Level, Series, Values, evenly
 from pctl.data import bits
 from pctl.logic.temporal import spread, throughout
 
-_MOST_CELLS = 10_000_000
-_QUIET_ROWS, _PLENTY = 2000, 30_000
-_STEPS_PER_EVENT = 3
+_QUIET_ROWS, _ENOUGH, _PLENTY = 2000, 6000, 30_000
+_STEPS_PER_EVENT = 4
 _ROWS_PER_LEVEL = 40
 
 
@@ -98,36 +97,43 @@ class Sample:
 
 def choose_rows(
     effect: Series,
-    watched: list[Term],
-    terms: int,
+    judged: list[Term],
+    rivals: list[Term],
     share: float,
+    most: int,
     exposure: Exposure,
     context: Context,
 ) -> Rows:
-    """The steps at which the effect is known, with the plentiful kind thinned out and weighted up.
+    """The steps at which the effect is known, with each plentiful kind thinned and weighted up.
 
-    The steps at which a rare effect holds or has just held are one kind, and so are those at which
-    each rare `watched` term is active. `share` is how much of the other steps it takes to see the
-    weakest of the terms clearly.
+    Steps differ in kind by whether a rare effect holds, and by which rare term is active. `share`
+    is how much of the data it takes to see the weakest of the `judged` terms clearly.
     """
     left = usable = exposure.mask & effect.known
-    size, most = bits.count(usable), _MOST_CELLS // 2 // (terms + 3)
-    kinds = [_active(term) & usable for term in dict.fromkeys([Term(effect, 0, 1), *watched])]
-    sizes = [bits.count(kind) for kind in kinds]
-    plenty = max(_PLENTY, share * size)
-    if sizes[0] < size / 3:
-        # What is uncertain is the number of events. More steps without one add next to nothing.
-        plenty = min(plenty, max(_PLENTY, _STEPS_PER_EVENT * sizes[0]))
+    size = bits.count(usable)
+    regions = [_active(term) & usable for term in [*judged, Term(effect, 1, 1), *rivals]]
+    sizes = np.array([bits.count(region) for region in regions])
+    events = _active(Term(effect, 0, 0)) & usable
+    is_rare, are_rare = bits.count(events) < size / 3, sizes < size / 3
+    needed = min(share, 1) * sizes[: len(judged)].max()
+    if is_rare:
+        # What is uncertain is the number of events. Many more steps without one add little.
+        hits = max(bits.count(region & events) for region in regions[: len(judged)])
+        needed = min(needed, _STEPS_PER_EVENT * hits * min(share, 1))
+    enough = int(min(max(needed, _ENOUGH if are_rare.all() else _PLENTY), most))
     rows = exposure.folded[bits.at(usable, exposure.folded.positions)]
-    for place in [0, *np.argsort(sizes[1:]) + 1]:
-        if sizes[place] < size / 3:
-            room = most - len(rows.positions) if place == 0 else min(plenty, most / len(kinds))
-            rows += _thinned(bits.ones(kinds[place] & left), max(int(room), _QUIET_ROWS))
-            left = left & ~kinds[place]
-    if max(sizes) < size / 3:
-        plenty = max(_QUIET_ROWS, len(rows.positions) // 2)
-    enough = max(min(int(plenty), most), min(_ROWS_PER_LEVEL * context.size, 4 * most))
-    return rows + _thinned(bits.ones(left), enough)
+    for place in np.argsort(sizes)[: np.count_nonzero(are_rare)]:
+        room = min(enough, most // (2 * len(judged) if place < len(judged) else 8 * len(regions)))
+        room = max(room, _QUIET_ROWS)
+        region, left = regions[place] & left, left & ~regions[place]
+        for kind in (region & events, region & ~events) if is_rare else (region,):
+            rows += _thinned(kind, room)
+    if is_rare:
+        rows, left = rows + _thinned(left & events, min(enough, most // 4)), left & ~events
+    if is_rare and are_rare.all():
+        enough = min(max(_QUIET_ROWS, len(rows.positions) // 2), enough, most // 4)
+    enough = max(enough, min(_ROWS_PER_LEVEL * context.size, 4 * most))
+    return rows + _thinned(left, enough)
 
 
 def _active(term: Term) -> bits.Words:
@@ -135,10 +141,15 @@ def _active(term: Term) -> bits.Words:
     return spread(series.words, term.start, term.end) if isinstance(series, Flag) else series.known
 
 
-def _thinned(positions: NDArray[np.int64], most: int) -> Rows:
-    if len(positions) <= most:
-        return Rows.at(positions)
-    return Rows.at(positions[evenly(len(positions), most)], len(positions) / most)
+def _thinned(steps: bits.Words, most: int) -> Rows:
+    total = bits.count(steps)
+    if total <= most:
+        return Rows.at(bits.ones(steps))
+    # Of very many steps, listing those in a sample of the words is enough to draw from.
+    words = evenly(len(steps), max(int(len(steps) * 8 * most / total), 4096))
+    places = bits.ones(steps[words])
+    places = places[evenly(len(places), most)]
+    return Rows.at(64 * words[places >> 6] + (places & 63), total / max(len(places), 1))
 
 
 def _gram(columns: Values, weights: Values) -> Values:

@@ -29,7 +29,7 @@ from pctl.progress import Progress, quiet
 
 _FEWEST_STEPS = 12
 _WORTH_THREADS = 200_000
-_LARGE_REGRESSION = 800
+_LARGE_REGRESSION = 3000
 _RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)} | {Verdict.TIED: 0}
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pctl.data import bits
 from pctl.data.axis import Axis, Indices
 from pctl.data.bits import Words
-from pctl.logic.kernels import spreads
+from pctl.logic.kernels import window_counts
 from pctl.logic.planes import Planes
 from pctl.logic.study import Measure, Proposition
 from pctl.logic.temporal import since
@@ -51,10 +51,8 @@ class Flag:
 
     def total(self, rows: Indices, start: int, end: int) -> Values:
         """For each row t, the sum over the positions t - end to t - start."""
-        if end - start < 4 and len(rows) > len(self.words):
-            lags = np.arange(start, end + 1)
-            lagged = bits.unpack(spreads(self.words[None], 0, lags, lags), 64 * len(self.words))
-            return lagged.sum(axis=0, dtype=np.uint8)[rows].astype(np.float64)
+        if end - start < 48:
+            return window_counts(self.words, rows - end, end - start + 1)
         return (self._ones_before(rows - start + 1) - self._ones_before(rows - end)).astype(float)
 
     def _ones_before(self, positions: Indices) -> Indices:

@@ -54,7 +54,6 @@ class Terms:
         self.judged = {h: self._judged(h) for h in candidates}
         self.reported = {h: self._reported(h) for h in candidates}
         self.watched = [Term(design.series[r.series], r.start, r.end) for r in rivals]
-        self.watched += self.judged.values()
         self.coinciding = {h: self._coinciding(h) for h in candidates}
 
     @property

@@ -51,6 +51,13 @@ def sums_at_ones(
     return sums
 
 
+def window_counts(words: Words, firsts: NDArray[np.int64], width: int) -> NDArray[np.float64]:
+    """The ones among the `width` bits, fewer than 64, from each first position. Outside are zeros."""
+    counts = np.empty(len(firsts))
+    _count_windows(np.ascontiguousarray(words), firsts, width, counts)
+    return counts
+
+
 def _counted(a: Words, b: Words) -> NDArray[np.int64]:
     padded = np.zeros((len(a) + 3, len(b) + 3), np.int64)
     _count(a, b, padded)
@@ -108,6 +115,18 @@ def _count_pairs(a: Words, b: Words, out: NDArray[np.int64]) -> None:
         for w in range(a.shape[1]):
             count += _popcount(a[row, w] & b[row, w])
         out[row] = count
+
+
+@njit(nogil=True, cache=True)
+def _count_windows(words: Words, firsts: NDArray[np.int64], width: int, out: NDArray) -> None:
+    zero, mask = np.uint64(0), np.uint64((1 << width) - 1)
+    for row in range(len(firsts)):
+        w, shift = firsts[row] >> 6, np.uint64(firsts[row] & 63)
+        low = words[w] if 0 <= w < len(words) else zero
+        high = words[w + 1] if -1 <= w < len(words) - 1 else zero
+        out[row] = _popcount(
+            (low >> shift | high << (np.uint64(63) - shift) << np.uint64(1)) & mask
+        )
 
 
 @njit(nogil=True, cache=True)
