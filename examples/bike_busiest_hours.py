@@ -19,16 +19,14 @@ def main(path: str) -> None:
     hours = pd.read_csv(path, parse_dates=["dteday"])
     for hour in hours.nlargest(HOURS, "cnt").itertuples():
         time = hour.dteday + pd.Timedelta(hours=hour.hr)
-        rows = analysis.explain("high_total", at=time, top=100)
+        rows = analysis.explain("high_total", at=time)
         print(f"{time:%a %Y-%m-%d %H:%M}: {hour.cnt} rentals")
-        # Weather holds for hours, and each of them has its own row: add those up by cause.
-        causes = rows.groupby("cause").agg(share=("share", "sum"), lag=("lag", "first"))
-        for cause in causes.nlargest(3, "share").itertuples():
-            print(f"  {cause.share:4.0%}  {cause.Index}, most likely {cause.lag} h before")
+        for row in rows.dropna(subset="cause").itertuples():
+            print(f"  {row.share:4.0%}  {row.cause}, most likely {row.lag} h before")
         print(f"  {rows['background'].iloc[0]:4.0%}  nothing that the rules name")
 
     print("\nAll busy hours:")
-    summary = analysis.explanation_summary(analysis.explain("high_total", top=100))
+    summary = analysis.explanation_summary().query("effect == 'high_total'")
     print(summary.drop(columns="effect").round(2).to_string(index=False, na_rep=""))
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pctl.api.analysis import Analysis
 from pctl.causes.findings import FOUND, Verdict
 from pctl.report.advice import advice
+from pctl.report.bins import bin_ranges
 from pctl.report.selection import leading, notable
 from pctl.report.sentences import counted, evidence, listed, named, percent, sentence
 from pctl_cli import output
@@ -58,13 +59,13 @@ def show_summary(analysis: Analysis, db: Path, everything: bool = False) -> None
 def show_relations(analysis: Analysis, relations: pd.DataFrame, limit: int, more: str) -> None:
     """At most `limit` relations (0 for all), with each effect's strongest before any one's next."""
     shown = leading(relations, limit) if limit else relations
-    totals = Counter(relations["effect"])
+    totals, ranges = Counter(relations["effect"]), bin_ranges(analysis.stored)
     for effect, group in shown.groupby("effect", sort=False):
         line()
         part = f" ({len(group)} of {totals[effect]})" if len(group) < totals[effect] else ""
         line(f"{named(effect)}{part}", bold=True)
         for row in group.itertuples():
-            line(f"  {sentence(row, analysis.stored.clock)}")
+            line(f"  {sentence(row, analysis.stored.clock, ranges)}")
             line(f"    {evidence(row)}{_agreement(row)}", dim=True)
     if len(shown) < len(relations):
         line()
@@ -96,12 +97,12 @@ def command_line(name: str, db: Path, *words: str) -> str:
 
 
 def _show_rejected(analysis: Analysis, rejected: pd.DataFrame, db: Path) -> None:
-    shown = notable(rejected, AFTER_A_RUN, REJECTED)
+    shown, ranges = notable(rejected, AFTER_A_RUN, REJECTED), bin_ranges(analysis.stored)
     if len(shown):
         line()
         line("Not found to be causes", bold=True)
     for row in shown.itertuples():
-        line(f"  {sentence(row, analysis.stored.clock)}")
+        line(f"  {sentence(row, analysis.stored.clock, ranges)}")
     if 0 < len(shown) < len(rejected):
         line(
             f"  ... and {len(rejected) - len(shown):,} more: {command_line('causes', db, '--all')}"

@@ -22,6 +22,7 @@ class Analysis(Opened):
 
     explain = explaining.explain
     chain = explaining.chain
+    episodes = explaining.episodes
     explanation_summary = explaining.explanation_summary
     crosscheck = crosschecking.crosscheck
     report = reporting.report

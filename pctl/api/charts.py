@@ -9,8 +9,7 @@ from pctl.api.explaining import open_explainer
 from pctl.api.opened import Opened
 from pctl.causes.findings import FOUND
 from pctl.errors import PctlError, did_you_mean
-from pctl.explain.rows import TOP
-from pctl.explain.selection import Selection, explain_selection
+from pctl.explain.selection import one_event
 from pctl.report.arrows import arrows_of
 from pctl.report.charts.effects import effect_sizes
 from pctl.report.charts.graph import causal_graph
@@ -48,11 +47,7 @@ class Charts:
     def timeline(self, effect: str, at: Any, entity: Any = None, *, data: Any = None) -> Figure:
         """What happened before one event, with the windows of its causes and its chain."""
         explainer = open_explainer(self._opened, data)
-        rows = explain_selection(explainer, Selection(effect, at, entity), TOP)
-        entities = rows["entity"].dropna().unique()
-        if len(entities) > 1:
-            raise PctlError(f"Name the entity: {effect} happened then for {', '.join(entities)}.")
-        return EventView(explainer, rows).timeline()
+        return EventView(explainer, one_event(explainer, effect, at, entity)).timeline()
 
     def _findings(self, effect: str | None) -> pd.DataFrame:
         relations = self._run.relations()

@@ -10,10 +10,11 @@ from pctl.api.opened import Opened
 from pctl.errors import PctlError, did_you_mean
 from pctl.explain.chains import Link, follow
 from pctl.explain.effects import Effects, gather_causes
+from pctl.explain.episodes import EPISODE_COLUMNS, EPISODE_TIMES, episodes_of
 from pctl.explain.explainer import Explainer
 from pctl.explain.novel import NovelOptions
-from pctl.explain.rows import EXPLANATION_COLUMNS, TOP
-from pctl.explain.selection import Selection, explain_selection
+from pctl.explain.rows import ALL, EXPLANATION_COLUMNS, TOP
+from pctl.explain.selection import Selection, explain_selection, one_event
 from pctl.explain.summary import summarize
 from pctl.explain.table import with_times
 
@@ -48,20 +49,29 @@ def chain(
 ) -> tuple[Link, ...]:
     """The likely causes of one event, each with its own causes, back to the roots."""
     explainer = open_explainer(self, data)
-    rows = explain_selection(explainer, Selection(effect, at, entity), TOP)
-    entities = rows["entity"].dropna().unique()
-    if len(entities) > 1:
-        raise PctlError(
-            f"{effect} happened at {at} for {len(entities)} entities.",
-            hint=f"Name one of them, such as {entities[0]}.",
-        )
-    return follow(explainer, rows)
+    return follow(explainer, one_event(explainer, effect, at, entity))
+
+
+def episodes(
+    self: Opened,
+    effect: str | None = None,
+    entity: Any = None,
+    *,
+    start: Any = None,
+    end: Any = None,
+    data: Any = None,
+) -> pd.DataFrame:
+    """Each unbroken run of an effect: its times, its length and what best explains its start."""
+    explainer = open_explainer(self, data)
+    rows = explain_selection(explainer, Selection(effect, None, entity, start, end), 1)
+    times = explainer.traces.axis.clock.times
+    return with_times(episodes_of(rows), times, EPISODE_TIMES)[list(EPISODE_COLUMNS)]
 
 
 def explanation_summary(self: Opened, explanations: pd.DataFrame | None = None) -> pd.DataFrame:
     """How many events each cause explains: in a result of `explain`, or else in the whole run."""
     if explanations is None:
-        explanations = explain_selection(open_explainer(self), Selection(), TOP)
+        explanations = explain_selection(open_explainer(self), Selection(), ALL)
     return summarize(explanations)
 
 

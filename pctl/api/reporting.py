@@ -34,6 +34,7 @@ def report(
     """
     from pctl.api.explaining import open_explainer
     from pctl.explain.selection import Selection
+    from pctl.report.bins import bin_ranges
     from pctl.report.event_context import event_context
     from pctl.report.render import render
     from pctl.report.run_context import data_context, run_context
@@ -52,7 +53,7 @@ def report(
     if data is None and all(value is None for value in vars(selection).values()):
         name, context = "run", run_context(self.stored)
     else:
-        events = event_context(open_explainer(self, data), selection)
+        events = event_context(open_explainer(self, data), selection, bin_ranges(self.stored))
         name, context = "events", data_context(self.stored) | events | {"fresh": data is not None}
     context |= {"analysis": self, "charts": charts(self)}
     write_text(path, render(own or f"{name}.{form}", form, context))

@@ -31,7 +31,8 @@ ENOUGH = 0.1
 """The total share with which inferred and ill-timed occurrences explain an event on their own."""
 CLEARLY = 1.5
 """The ratio between two shares that outweighs their scores."""
-_FAINT = 0.005
+FAINT = 0.005
+"""A share below this is not worth a reader's time."""
 
 
 def new_claims(event: Indices, **fields: object) -> Claims:
@@ -55,7 +56,7 @@ def known_claims(
         plain = cause.weight.holds(lags) & (pairs.probability == 1)
         timely[pairs.event[plain]] = True
         total += np.bincount(pairs.event, share, len(events))
-        kept = np.flatnonzero(plain | (share >= _FAINT))
+        kept = np.flatnonzero(plain | (share >= FAINT))
         probability, weight = pairs.probability[kept], cause.weight(lags[kept])
         parts.append(
             new_claims(
@@ -69,7 +70,7 @@ def known_claims(
             )
         )
     claims = np.concatenate(parts)
-    return claims[(total >= np.where(timely, _FAINT, ENOUGH))[claims["event"]]]
+    return claims[(total >= np.where(timely, FAINT, ENOUGH))[claims["event"]]]
 
 
 def inherit(claims: Claims, onsets: Indices, persistence: Floats) -> Claims:
@@ -81,15 +82,21 @@ def inherit(claims: Claims, onsets: Indices, persistence: Floats) -> Claims:
     handed = claims[which]
     handed["event"], handed["inherited"] = heirs[heir], True
     handed["share"] *= persistence[heirs[heir]]
-    both = np.concatenate([claims, handed[handed["share"] >= _FAINT]])
+    both = np.concatenate([claims, handed[handed["share"] >= FAINT]])
     # An occurrence with both kinds of claim keeps the better timed one, and both shares.
-    both = both[np.lexsort((-both["weight"], both["position"], both["cause"], both["event"]))]
-    firsts = np.flatnonzero(
-        np.any([np.diff(both[key], prepend=-1) != 0 for key in ("event", "cause", "position")], 0)
-    )
-    merged = both[firsts]
-    merged["share"] = np.add.reduceat(both["share"], firsts)
-    return merged
+    return _merged(both, ("event", "cause", "position"), both["weight"])
+
+
+def pooled(claims: Claims, lasting: Sequence[int], merit: Floats) -> Claims:
+    """One claim on each event for each cause that lasts: its step of most merit, with all shares.
+
+    Step by step, a long spell would fill an event's rows and still seem to explain little.
+    """
+    if not lasting:
+        return claims
+    spells = np.isin(claims["cause"], lasting)
+    merged = _merged(claims[spells], ("event", "cause"), merit[spells])
+    return np.concatenate([claims[~spells], merged])
 
 
 def ranked(claims: Claims, top: int) -> tuple[Claims, Indices]:
@@ -108,3 +115,14 @@ def ranked(claims: Claims, top: int) -> tuple[Claims, Indices]:
     event = event[order]
     ranks = np.arange(1, len(event) + 1) - np.searchsorted(event, event)
     return claims[order[ranks <= top]], ranks[ranks <= top]
+
+
+def _merged(claims: Claims, keys: Sequence[str], merit: Floats) -> Claims:
+    """Of the claims that agree on the keys, the one of most merit, with the sum of their shares."""
+    claims = claims[
+        np.lexsort((-claims["share"], -merit, *(claims[key] for key in reversed(keys))))
+    ]
+    firsts = np.flatnonzero(np.any([np.diff(claims[key], prepend=-1) != 0 for key in keys], 0))
+    merged = claims[firsts]
+    merged["share"] = np.add.reduceat(claims["share"], firsts)
+    return merged

@@ -1,5 +1,6 @@
 """What a run knows about each effect: its causes, and what must not be offered as a new one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -61,6 +62,8 @@ class Effects:
             if not self.studied:
                 raise PctlError("This run has no effects: its rules have no test or find.")
             return names or self.select(self.studied[0])
+        if name not in self.by_name:
+            name = next((own for own in self.studied if _bare(own) == _bare(name)), name)
         if name in self.by_name:
             studied = None if name in self.studied else self.of_event(self[name].event)
             return [studied.name if studied else name]
@@ -72,6 +75,11 @@ class Effects:
         studied_names = f"The effects of this run include {', '.join(self.studied[:5])}."
         hint = did_you_mean(name, self.by_name) or (studied_names if self.studied else None)
         raise PctlError(f"This run has no effect {name}.", hint=hint)
+
+
+def _bare(formula: str) -> str:
+    """A run prints a formula its own way, and the user may still type it as in the rules."""
+    return re.sub(r"[\s`()]", "", formula)
 
 
 def gather_causes(

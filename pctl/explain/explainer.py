@@ -10,7 +10,7 @@ from pctl.data import bits
 from pctl.data.axis import Indices
 from pctl.explain.activity import Activity
 from pctl.explain.candidates import Candidates
-from pctl.explain.claims import Claims, inherit, known_claims, new_claims
+from pctl.explain.claims import Claims, inherit, known_claims, new_claims, pooled
 from pctl.explain.decay import Floats
 from pctl.explain.effects import Effect, Effects, KnownCause
 from pctl.explain.hazards import Model, fit_model
@@ -48,7 +48,7 @@ class Explainer:
     def explain(self, effect: str, positions: Indices, top: int) -> pd.DataFrame:
         """The rows that `tabulate` describes, for some of `events(effect)`."""
         events, chosen = self.events(effect), self.effects[effect]
-        onsets = run_edges(events)[0] if self._persists(chosen) else events
+        onsets = run_edges(events)[0] if self.persists(chosen) else events
         found = [self._occurrences(self.traces, cause) for cause in self._rivals(chosen)]
         parts = []
         for first in range(0, max(len(positions), 1), _BATCH):
@@ -59,9 +59,14 @@ class Explainer:
             parts.append(tabulate(self.traces.axis, explained, np.searchsorted(near, wanted), top))
         return pd.concat(parts, ignore_index=True) if len(parts) > 1 else parts[0]
 
+    def persists(self, effect: Effect) -> bool:
+        """Whether a step of the effect may simply continue the one before."""
+        own = any(c.name == effect.event and c.weight.start == 1 for c in effect.causes)
+        return not own and self._habit(effect.event).lasts
+
     def onset(self, effect: str, position: int) -> int:
         """Where the lasting state of an event began. A passing event is its own onset."""
-        if not self._persists(self.effects[effect]):
+        if not self.persists(self.effects[effect]):
             return position
         events = self.events(effect)
         return int(run_edges(events)[0][np.searchsorted(events, position)])
@@ -93,6 +98,8 @@ class Explainer:
         left = np.zeros(len(events), bool)
         left[np.searchsorted(events, needed)] = True
         claims = claims[left[claims["event"]]]
+        lasting = [index for index in range(count) if found[index].lasts]
+        claims = pooled(claims, lasting, claims["weight"] * claims["probability"])
         left[claims["event"]] = False
         left &= events == onsets
         novel = self._novel_causes(effect) if left.any() else []
@@ -103,6 +110,7 @@ class Explainer:
             persistence = np.bincount(candidates[-1].event, parts[-1], len(events)).astype(float)
             origin = np.searchsorted(events, onsets)
             claims = inherit(claims, origin, persistence)
+            claims = pooled(claims, lasting, claims["share"])
             background = background + persistence * background[origin]
         return Explained(effect, novel, events, onsets, background, claims)
 
@@ -128,14 +136,9 @@ class Explainer:
         claims["share"] *= scale[claims["event"]]
         return claims, rates * scale
 
-    def _persists(self, effect: Effect) -> bool:
-        """Whether a step of the effect may simply continue the one before."""
-        own = any(c.name == effect.event and c.weight.start == 1 for c in effect.causes)
-        return not own and self._habit(effect.event).lasts
-
     def _rivals(self, effect: Effect) -> tuple[KnownCause, ...]:
         """The known causes and, last, the persistence of a lasting state."""
-        if not self._persists(effect):
+        if not self.persists(effect):
             return effect.causes
         memory = self._habit(effect.event).memory
         itself = KnownCause(effect.event, np.nan, LagWeight(1, 1), 1, memory, is_persistence=True)

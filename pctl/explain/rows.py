@@ -1,5 +1,6 @@
 """The columns of an explanation and of a lag weight. docs/explanations.md defines each."""
 
+import sys
 from enum import StrEnum
 
 
@@ -11,6 +12,8 @@ class Kind(StrEnum):
 
 TOP = 3
 """How many explanations an event gets by default."""
+ALL = sys.maxsize
+"""As `top`, keeps every explanation."""
 
 TIME_COLUMNS = ("time", "cause_time", "since")
 """ISO 8601 text or numbers when stored, as the run's clock labels them."""

@@ -13,6 +13,7 @@ from pctl.data.clock import Clock
 from pctl.errors import PctlError, did_you_mean
 from pctl.explain.explainer import Explainer
 from pctl.explain.positions import moved, steps_in
+from pctl.explain.rows import TOP
 
 _EARLIEST, _LATEST = -(2**62), 2**62
 _NEAREST = 3
@@ -44,6 +45,18 @@ def explain_selection(explainer: Explainer, selection: Selection, top: int) -> p
     parts = [explainer.explain(name, chosen[name], top) for name in happened or names[:1]]
     rows = pd.concat(parts, ignore_index=True)
     return _moved_into_range(rows, first) if len(axis.folds) else rows
+
+
+def one_event(explainer: Explainer, effect: str, at: Any, entity: Any) -> pd.DataFrame:
+    """The rows of the event at a time, where only one entity can be meant."""
+    rows = explain_selection(explainer, Selection(effect, at, entity), TOP)
+    entities = rows["entity"].dropna().unique()
+    if len(entities) > 1:
+        raise PctlError(
+            f"{effect} happened at {at} for {len(entities)} entities.",
+            hint=f"Name one of them, such as {entities[0]}.",
+        )
+    return rows
 
 
 def _steps(axis: Axis, selection: Selection) -> tuple[int, int]:

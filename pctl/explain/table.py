@@ -1,6 +1,6 @@
 """Lay claims out as the rows of explanations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,10 +92,14 @@ def tabulate(axis: Axis, explained: Explained, wanted: Indices, top: int) -> pd.
     return pd.DataFrame(columns)
 
 
-def with_times(rows: pd.DataFrame, convert: Callable[[Indices], Any]) -> pd.DataFrame:
+def with_times(
+    rows: pd.DataFrame,
+    convert: Callable[[Indices], Any],
+    steps_of: Mapping[str, str] = STEP_COLUMNS,
+) -> pd.DataFrame:
     """The rows with their times. `convert` is a clock's `times` or `labels`."""
     columns = {}
-    for name, source in STEP_COLUMNS.items():
+    for name, source in steps_of.items():
         codes, steps = pd.factorize(rows[source])
         times = pd.Series(convert(np.asarray(steps, np.int64)))
         if name != "time" and times.dtype.kind == "i":

@@ -13,8 +13,15 @@ from pctl.explain.rows import TOP, Kind
 from pctl.explain.selection import Selection, explain_selection
 from pctl.explain.summary import summarize
 from pctl.report.charts.events import event_timeline, events_over_time
-from pctl.report.explanation_text import cause_text, event_text, evidence_text, moment
-from pctl.report.sentences import named
+from pctl.report.explanation_text import (
+    cause_text,
+    event_text,
+    evidence_text,
+    moment,
+    remarks,
+    worth_telling,
+)
+from pctl.report.sentences import Ranges, gloss, named
 from pctl.report.timeline import MOST_LANES, timeline_of
 
 MOST_TOLD = 6
@@ -31,7 +38,11 @@ class EventView:
     @cached_property
     def explanations(self) -> list[dict[Any, Any]]:
         """Its rows of explanations, best first. An unexplained event has one."""
-        return self.rows.to_dict("records")
+        return worth_telling(self.rows)
+
+    @property
+    def remarks(self) -> list[str]:
+        return list(remarks(self.explainer, self.explanations[0]))
 
     @property
     def title(self) -> str:
@@ -51,7 +62,7 @@ class EventView:
         return event_timeline(timeline, self.explainer.traces.axis.clock)
 
 
-def event_context(explainer: Explainer, selection: Selection) -> dict[str, Any]:
+def event_context(explainer: Explainer, selection: Selection, ranges: Ranges) -> dict[str, Any]:
     clock = explainer.traces.axis.clock
     rows = explain_selection(explainer, selection, TOP)
     rows["number"] = (rows["rank"] == 1).cumsum()
@@ -75,7 +86,8 @@ def event_context(explainer: Explainer, selection: Selection) -> dict[str, Any]:
         "overview": partial(events_over_time, firsts[firsts["effect"].isin(busiest)], clock),
         "moment": partial(moment, clock=clock),
         "delay": lambda lag: clock.describe(lag, lag),
-        "cause_text": partial(cause_text, clock=clock),
+        "cause_text": partial(cause_text, clock=clock, ranges=ranges),
+        "gloss": partial(gloss, ranges=ranges),
         "evidence_text": lambda row: list(evidence_text(row, clock)),
     }
 

@@ -6,14 +6,22 @@ Each `row` is a row of explanations as a mapping, with the columns that `tabulat
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pctl.data.clock import Clock
 from pctl.explain.chains import Link
+from pctl.explain.claims import FAINT
+from pctl.explain.explainer import Explainer
 from pctl.explain.rows import Kind
-from pctl.report.sentences import named, percent
+from pctl.report.sentences import NO_RANGES, Ranges, gloss, listed, named, percent
 
 Row = Mapping[str, Any]
+
+
+def worth_telling(rows: pd.DataFrame) -> list[dict[Any, Any]]:
+    """An event's best explanation, and the others that have some chance of being right."""
+    return rows[(rows["rank"] == 1) | (rows["share"] >= FAINT)].to_dict("records")
 
 
 def moment(step: int, clock: Clock) -> str:
@@ -36,9 +44,9 @@ def event_text(row: Row, clock: Clock) -> str:
     return text if pd.isna(entity) else f"{text} ({'entity ' * entity.isdigit()}{entity})"
 
 
-def cause_text(row: Row, clock: Clock) -> str:
+def cause_text(row: Row, clock: Clock, ranges: Ranges = NO_RANGES) -> str:
     """Such as "door_open at 2024-03-05 14:03, 4 min before (share 97%)"."""
-    name = named(row["cause"]) + (" (inferred)" if row["inferred"] else "")
+    name = named(row["cause"]) + gloss(row["cause"], ranges) + " (inferred)" * row["inferred"]
     before = f"{clock.describe(row['lag'], row['lag'])} before"
     novel = "novel cause, " if row["kind"] == Kind.NOVEL else ""
     when = moment(row["cause_step"], clock)
@@ -65,6 +73,24 @@ def evidence_text(row: Row, clock: Clock) -> Iterator[str]:
     if not pd.isna(row["since_step"]):
         since = f"{row['event']} has held since {moment(row['since_step'], clock)}"
         yield since if row["kind"] == Kind.UNEXPLAINED else f"{since}: this explains its onset"
+
+
+def remarks(explainer: Explainer, best: Row) -> Iterator[str]:
+    """What an event's explanations leave open."""
+    axis, effect, position = explainer.traces.axis, best["effect"], best["position"]
+    onset, studied = explainer.onset(effect, position), explainer.effects.studied
+    if best["kind"] != Kind.UNEXPLAINED:
+        began = moment(axis.steps_at(np.array([onset]))[0], axis.clock)
+        lasted = f", now or when it began at {began}" * (onset < position)
+        yield f"Chance that it was spontaneous{lasted}: {percent(best['background'])}"
+    elif effect not in studied:
+        asked = f", only to {listed([*map(named, studied)])}" * (0 < len(studied) <= 3)
+        yield f"The run's rules did not ask what leads to {named(effect)}{asked}."
+    elif together := explainer.simultaneous(effect, onset):
+        yield (
+            f"Known causes in the very same step: {', '.join(map(named, together))}."
+            " A run with a finer --step may show which came first."
+        )
 
 
 def chain_lines(links: Sequence[Link], clock: Clock, indent: str = "") -> Iterator[str]:

@@ -20,10 +20,15 @@ class RelationView:
     """Every stored field as an attribute, and the same in words. Words are made on demand."""
 
     def __init__(
-        self, row: dict[Any, Any], clock: Clock, profile: Profile | None, crosschecks: list[Any]
+        self,
+        row: dict[Any, Any],
+        clock: Clock,
+        ranges: sentences.Ranges,
+        profile: Profile | None,
+        crosschecks: list[Any],
     ) -> None:
         vars(self).update(row)
-        self._row, self._clock = row, clock
+        self._row, self._clock, self._ranges = row, clock, ranges
         self.found = row["verdict"] in FOUND
         self.delay = _describe(clock, row["window_start"], row["window_end"])
         self.profile = profile
@@ -35,14 +40,14 @@ class RelationView:
 
     @property
     def sentence(self) -> str:
-        return sentences.sentence(self._row, self._clock)
+        return sentences.sentence(self._row, self._clock, self._ranges)
 
     @property
     def sentence_html(self) -> Markup:
         """The sentence with its cause and its effect in bold."""
         bold = Markup('<b class="name">%s</b>')
         names = {"\0": bold % self._row["cause"], "\1": bold % self._row["effect"]}
-        frame = sentences.sentence(self._row | {"cause": "\0", "effect": "\1"}, self._clock)
+        frame = sentences.sentence(self._row, self._clock, self._ranges, ("\0", "\1"))
         pieces = re.split("([\0\1])", frame)
         return Markup().join(names.get(piece) or piece for piece in pieces)
 

@@ -12,6 +12,7 @@ from pctl.causes.graph_formats import mermaid
 from pctl.report import formats
 from pctl.report.advice import advice
 from pctl.report.arrows import arrows_of
+from pctl.report.bins import bin_ranges
 from pctl.report.explanation_text import moment
 from pctl.report.profiles import profiles_of
 from pctl.report.relation_view import RelationView
@@ -27,12 +28,14 @@ def run_context(run: StoredRun) -> dict[str, Any]:
     relations, crosschecks = run.relations(), run.crosschecks()
     found = relations["verdict"].isin(FOUND)
     findings = relations[found]
-    profiles = profiles_of(relations, run.lag_weights())
+    profiles, ranges = profiles_of(relations, run.lag_weights()), bin_ranges(run)
     opinions = defaultdict(list)
     for row in crosschecks.to_dict("records"):
         opinions[row["relation"]].append(row)
     views = {
-        row["id"]: RelationView(row, run.clock, profiles.get(row["id"]), opinions[row["id"]])
+        row["id"]: RelationView(
+            row, run.clock, ranges, profiles.get(row["id"]), opinions[row["id"]]
+        )
         for row in relations.to_dict("records")
     }
 
@@ -47,7 +50,7 @@ def run_context(run: StoredRun) -> dict[str, Any]:
 
     return {
         **data_context(run),
-        "title": f"What leads to what in {data_name(run)}",
+        "title": _title(run),
         "relations": list(views.values()),
         "findings": viewed(findings),
         "leading": viewed(leading(findings, MOST_LEADING)),
@@ -93,9 +96,10 @@ def data_context(run: StoredRun) -> dict[str, Any]:
     }
 
 
-def data_name(run: StoredRun) -> str:
+def _title(run: StoredRun) -> str:
     names = _file_names(run)
-    return counted(len(run.sources), "file") if len(names) > 1 else "".join(names) or "the data"
+    data = counted(len(run.sources), "file") if len(names) > 2 else listed(names) or "the data"
+    return f"What leads to what in {data}"
 
 
 def _file_names(run: StoredRun) -> list[str]:

@@ -3,21 +3,30 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 from typing import Any
 
 from pctl.causes.findings import Verdict
 from pctl.data.clock import Clock
 
+Ranges = Mapping[str, str]
+"""What each bin stands for, as `bin_ranges` gives it."""
+NO_RANGES: Ranges = MappingProxyType({})
 
-def sentence(relation: Any, clock: Clock) -> str:
+
+def sentence(
+    relation: Any, clock: Clock, ranges: Ranges = NO_RANGES, names: tuple[str, str] | None = None
+) -> str:
     """Such as "door_open raises overheat 3 to 5 min later, from 2% to 41%".
 
     `relation` is a row of relations: a mapping, or anything with the fields as attributes.
+    `names` are written in place of those of its cause and its effect.
     """
     row = _fields(relation)
-    cause, rivals = named(row.cause), listed([named(each) for each in row.explained_by])
-    target = f"{named(row.effect)} {clock.describe(row.window_start, row.window_end)} later"
+    cause, effect = names or (named(row.cause), _set_off(named(row.effect)))
+    cause, effect = cause + gloss(row.cause, ranges), effect + gloss(row.effect, ranges)
+    rivals = listed([named(each) for each in row.explained_by])
+    target = f"{effect} {clock.describe(row.window_start, row.window_end)} later"
     if row.verdict == Verdict.SIGNIFICANT:
         return f"{cause} raises {target}{_change(row, up=True)}"
     if row.verdict == Verdict.PREVENTIVE:
@@ -29,6 +38,8 @@ def sentence(relation: Any, clock: Clock) -> str:
     if row.verdict == Verdict.SPURIOUS:
         verb = "lower" if row.probability < row.baseline else "raise"
         seems = f"{cause} seems to {verb} {target} ({_against(row)})"
+        if compounds := own_compounds(row.cause, row.explained_by):
+            return f"{seems}, but does so only as part of {listed(compounds)}"
         return f"{seems}, but that is spurious" + (f": explained by {rivals}" if rivals else "")
     if not row.support:
         return f"{cause} never occurs where the data shows {target}"
@@ -59,6 +70,17 @@ def named(name: str) -> str:
     return f"`{name}`" if re.fullmatch(r"[-+]?[\d.,]+", name) else name
 
 
+def gloss(name: str, ranges: Ranges) -> str:
+    """What to put after the name of a bin, such as " (load > 85)"."""
+    return f" ({ranges[name]})" if name in ranges else ""
+
+
+def own_compounds(cause: str, rivals: Sequence[str]) -> list[str]:
+    """The rivals of the form `a & b` that have the cause as a part."""
+    parts = {rival: rival.split(" & ") for rival in rivals if " & " in rival}
+    return [rival for rival, own in parts.items() if cause in own or f"`{cause}`" in own]
+
+
 def listed(names: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
@@ -79,13 +101,20 @@ def _fields(relation: Any) -> Any:
     return SimpleNamespace(**relation) if isinstance(relation, Mapping) else relation
 
 
+def _set_off(effect: str) -> str:
+    """Otherwise "x > 150 1 h later" runs two numbers together."""
+    return f"({effect})" if re.search(r" -?[\d.]+$", effect) else effect
+
+
 def _change(row: Any, up: bool) -> str:
     if not math.isfinite(row.probability - row.baseline):
         return ""
-    if row.probability > row.baseline if up else row.probability < row.baseline:
+    raw, direct = (x if up else -x for x in (row.probability - row.baseline, row.direct_effect))
+    if raw > 0 and not raw < direct / 3:
         before, after = _levels(row)
         return f", from {before} to {after}{' on average' if row.numeric else ''}"
-    # Other causes pull the other way, so "from ... to ..." would contradict the verb.
+    # Other causes pull the other way, or the cause nearly always holds and so sets the baseline.
+    # Then "from ... to ..." would contradict the verb, or make the effect look like nothing.
     return f" with all else held fixed, though the raw figures hide it ({_against(row)})"
 
 

@@ -8,6 +8,7 @@ MINUTES = Clock("datetime", step=60_000_000)
 NAN = float("nan")
 WHAT = "overheat 3 to 5 min later"
 HIDDEN = "with all else held fixed, though the raw figures hide it"
+SLIGHT = {"probability": 0.0213, "baseline": 0.0204}
 
 
 @pytest.mark.parametrize(
@@ -15,7 +16,8 @@ HIDDEN = "with all else held fixed, though the raw figures hide it"
     [
         ({}, f"raises {WHAT}, from 2% to 41%"),
         ({"window_end": None}, "raises overheat 3 or more min later, from 2% to 41%"),
-        ({"probability": 0.0213, "baseline": 0.0204}, f"raises {WHAT}, from 2.0% to 2.1%"),
+        (SLIGHT | {"direct_effect": 0.001}, f"raises {WHAT}, from 2.0% to 2.1%"),
+        (SLIGHT, f"raises {WHAT} {HIDDEN} (2.1% against 2.0% overall)"),
         ({"probability": 0.01}, f"raises {WHAT} {HIDDEN} (1% against 2% overall)"),
         ({"verdict": "preventive", "probability": 0.0}, f"lowers {WHAT}, from 2% to 0%"),
         ({"verdict": "preventive"}, f"lowers {WHAT} {HIDDEN} (41% against 2% overall)"),
@@ -28,7 +30,12 @@ HIDDEN = "with all else held fixed, though the raw figures hide it"
             f"may raise {WHAT}, from 2% to 41%, but the data cannot tell it from a and b",
         ),
         (
-            {"verdict": "tied", "explained_by": ("a",), "direct_effect": -1, "probability": 0.01},
+            {
+                "verdict": "tied",
+                "explained_by": ("a",),
+                "direct_effect": -0.01,
+                "probability": 0.01,
+            },
             f"may lower {WHAT}, from 2% to 1%, but the data cannot tell it from a",
         ),
         (
@@ -36,6 +43,17 @@ HIDDEN = "with all else held fixed, though the raw figures hide it"
             f"seems to raise {WHAT} (41% against 2% overall), "
             "but that is spurious: explained by fan",
         ),
+        (
+            {"verdict": "spurious", "explained_by": ("door_open & !night",)},
+            f"seems to raise {WHAT} (41% against 2% overall), "
+            "but does so only as part of door_open & !night",
+        ),
+        (
+            {"verdict": "spurious", "explained_by": ("jam & !door_open",)},
+            f"seems to raise {WHAT} (41% against 2% overall), "
+            "but that is spurious: explained by jam & !door_open",
+        ),
+        ({"effect": "x > 150"}, "raises (x > 150) 3 to 5 min later, from 2% to 41%"),
         (
             {"verdict": "unsupported", "support": 0, "probability": NAN},
             f"never occurs where the data shows {WHAT}",

@@ -16,7 +16,7 @@ from tests.store.sample import relation
 
 def timeline(analysis, *selection):
     explainer = open_explainer(analysis)
-    (event,) = event_context(explainer, Selection(*selection))["events"]
+    (event,) = event_context(explainer, Selection(*selection), {})["events"]
     return timeline_of(explainer, event.explanations, event.chain)
 
 
@@ -112,5 +112,5 @@ def test_a_cause_of_the_onset_is_drawn_up_to_the_onset(lasting):
 
 
 def test_the_events_told_in_full_are_onsets_of_different_episodes(lasting):
-    events = event_context(open_explainer(lasting), Selection("overheat"))["events"]
+    events = event_context(open_explainer(lasting), Selection("overheat"), {})["events"]
     assert [event.explanations[0]["step"] % 50 for event in events] == [2] * 6
