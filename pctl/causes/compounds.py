@@ -7,7 +7,7 @@ import numpy as np
 
 from pctl.causes.design import Design
 from pctl.causes.evidence import Evidence
-from pctl.causes.hypotheses import Hypothesis
+from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.recheck import slack
 from pctl.causes.series import Flag, Values, go_together
 from pctl.causes.tails import z_of_tail

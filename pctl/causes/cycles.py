@@ -24,7 +24,7 @@ def with_found_cycles(context: Context, design: Design) -> Context:
     size = samples[0].shape[1]
     power = np.mean([_relative_power(sample) for sample in samples], axis=0)
     second, total = np.partition(power, -2, axis=0)[-2], power.mean(axis=0)
-    # Noise exceeds x with chance exp(-x), and a line much below the root of the length does no harm.
+    # Noise exceeds x with chance exp(-x). A line far below the root of the length does no harm.
     threshold = max(np.log(size) + 8, 0.15 * size / design.axis.size**0.5) / len(samples) ** 0.5
     lines = np.flatnonzero(
         (second > threshold) & (total >= np.roll(total, 1)) & (total >= np.roll(total, -1))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pctl.causes.hypotheses import Estimate
+from pctl.causes.hypothesis import Estimate
 from pctl.causes.sample import Sample, Term
 from pctl.causes.series import Values
 from pctl.causes.tails import saddlepoint_root, t_for_interval, z_of_t
@@ -86,7 +86,7 @@ class Adjustment:
         return values, precision * variance
 
     def pull(self, term: Term, own: list[Term], bias: float) -> float:
-        """What a term's z score owes to the effect's own lags summing to up to `bias` too little."""
+        """What a term's z score owes to own lags that sum to as much as `bias` too little."""
         values, covariance = self._joint([term, *own])
         widths = np.array([0, *(one.end - one.start + 1 for one in own)])
         missing = np.clip(1 - widths @ values, 0, bias)
@@ -103,16 +103,16 @@ class Adjustment:
         value = (self._weights * cause) @ outcome / information
         scores = self._weights * cause * (outcome - value * cause)
         by_block = np.bincount(self._blocks, scores) ** 2
-        leverage /= information
+        leverage = leverage / information
         variance = (by_block / (1 - leverage).clip(1e-3)).sum() * self._weights.sum() / self._spare
         # A perfect fit is still one sample of so many steps.
         variance += (value * information / self._weights.sum()) ** 2
-        freedom = min(max(1 / (leverage @ leverage) - 1, 1.0), self._spare)
+        freedom = min(max(1 / float(leverage @ leverage) - 1, 1.0), self._spare)
         bunching = by_block.sum() / max(scores @ scores, 1e-300)
         return Slope(float(value), float(variance**0.5 / information), freedom, max(bunching, 1))
 
     def event_z(self, of: Term, sharpen: bool) -> float:
-        """The z score of a term for a 0/1 effect, from the exact spread of its score under the null.
+        """The z score of a term for a 0/1 effect, from its exact spread under the null.
 
         With `sharpen`, steps at which the rivals already make the effect likely count for less.
         """
@@ -131,10 +131,10 @@ class Adjustment:
             loads = sample.solve(gram, self._rivals, [term])[0] @ sample.columns * precision
         loads = loads - curve.fit(loads)
         parts = loads * (sample.outcome - curve.fit(sample.outcome))
-        root = saddlepoint_root(weights @ parts, loads, chances, weights)
+        root = saddlepoint_root(float(weights @ parts), loads, chances, weights)
         # A row that stands for several steps tells no more than one.
         drawn = np.where(sample.rows.offsets == 0, weights, 1)
-        thinning = (weights * drawn) @ parts**2 / max(weights @ parts**2, 1e-300)
+        thinning = float((weights * drawn) @ parts**2) / max(float(weights @ parts**2), 1e-300)
         # Levels fitted to few steps each follow the outcome, and make it look surer than it is.
         return float(root / max(thinning, 1) ** 0.5 * self._spare / weights.sum())
 
@@ -178,20 +178,14 @@ class _Curve:
 
     def chances(self) -> Values:
         """Local means, drawn away from 0 and 1 as far as the steps near each knot leave open."""
-        return self._line(
-            (self._sums(self._outcome) + 0.5) / (self._mass + 0.5 / self.rate_or_even)
-        )
-
-    @property
-    def rate_or_even(self) -> float:
-        return min(max(self.rate, 1e-12), 1 - 1e-12)
+        prior = 0.5 / min(max(self.rate, 1e-12), 1 - 1e-12)
+        return self._line((self._sums(self._outcome) + 0.5) / (self._mass + prior))
 
     def _sums(self, values: Values) -> Values:
         weighted = self._weights * values
         right = np.bincount(self._left, weighted * self._right_share, self._size - 1)
-        return np.append(np.bincount(self._left, weighted, self._size - 1) - right, 0) + np.append(
-            0, right
-        )
+        left = np.bincount(self._left, weighted, self._size - 1) - right
+        return np.append(left, 0) + np.append(0, right)
 
     def _line(self, heights: Values) -> Values:
-        return heights[self._left] + np.diff(heights)[self._left] * self._right_share  # type: ignore[no-any-return]
+        return heights[self._left] + np.diff(heights)[self._left] * self._right_share

@@ -4,7 +4,7 @@ import numpy as np
 
 from pctl.causes.evidence import Evidence
 from pctl.causes.exposure import Exposure
-from pctl.causes.hypotheses import Hypothesis
+from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.short_traces import has_short_traces
 from pctl.causes.terms import Rival
 

@@ -44,7 +44,7 @@ class Drivers:
         if sizes[-1] - 1 < _SHARED_VARIANCE * (len(series) - 1):
             return None
         count = min(
-            np.count_nonzero(sizes > min(1, 2 * np.median(sizes))),
+            int(np.sum(sizes > min(1, 2 * np.median(sizes)))),
             _MOST_DRIVERS,
             len(series) // _FEWEST_SERIES,
         )

@@ -1,22 +1,20 @@
 """What the regression says about each pair that deserves a closer look."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pctl.causes.contests import Contests, Mask
 from pctl.causes.design import Design
 from pctl.causes.drivers import Drivers
 from pctl.causes.fairness import Court
-from pctl.causes.questions import Question, forbidden_pairs
-from pctl.causes.rivalry import EVIDENT, Contest, Standing, Unit, compete
+from pctl.causes.questions import Question
+from pctl.causes.rivalry import Contest
 from pctl.causes.series import Values, evenly
 from pctl.causes.tails import LEVEL, z_of_tail
 from pctl.causes.windows import Pairs, strongest_normal_z
 from pctl.data.axis import Indices
-
-Mask = NDArray[np.bool_]
 
 _FEWEST_FOR_A_NULL = 200
 _SAMPLED_PAIRS = 300
@@ -68,7 +66,7 @@ def gather(courts: list[Court], questions: list[Question]) -> Evidence:
 
     scorings = [_Scoring(court, design) for court in courts]
     spread = scorings[0].null_spread()
-    contests = _Contests(design, questions, spread)
+    contests = Contests(design, questions, spread)
     parts = [scoring.pairs(wanted, passable, contests) for scoring in scorings]
     direct = Pairs.joined(parts)
     series, effect = direct.series, direct.effect
@@ -116,7 +114,7 @@ class _Scoring:
                 self.crowded.append((members, information, score))
 
     def null_spread(self) -> float:
-        """Hidden common drivers widen every z score. Most single lags are null, and show how much."""
+        """Hidden common drivers widen every z score. Most single lags are null, and show it."""
         design, regression = self.design, self.court.regression
         leading = np.array([design.index[source.name] for source in design.sources])
         floor = regression.moments.floor[leading, None]
@@ -137,7 +135,7 @@ class _Scoring:
         low, high = np.quantile(z[evenly(len(z), 50_000)], [0.25, 0.75])
         return max(1.0, float(high - low) / 1.349)
 
-    def pairs(self, wanted: Mask, passable: float, contests: "_Contests") -> Pairs:
+    def pairs(self, wanted: Mask, passable: float, contests: Contests) -> Pairs:
         regression = self.court.regression
         floor = regression.moments.floor
         z = strongest_normal_z(self.information, self.score, floor) / np.sqrt(regression.variance)
@@ -152,85 +150,17 @@ class _Scoring:
                     len(self.design.bands),
                     self.court.lowering,
                 )
-                for series, own in contests.settle(contest, members, effect, self.court.pairs):
-                    settled[series, effect] = (own[0] * variance, own[1] * variance)
+                for one, own in contests.settle(contest, members, effect, self.court.pairs):
+                    settled[one, effect] = (own[0] * variance, own[1] * variance)
         keep = wanted | (z > passable)
         for pair in settled:
             keep[pair] = True
-        series, effect = np.nonzero(keep & self.court.pairs)
-        information, score = self.information[series], self.score[series, :, effect]
+        series, effects = np.nonzero(keep & self.court.pairs)
+        information, score = self.information[series], self.score[series, :, effects]
         if settled:
-            for row, pair in enumerate(zip(series.tolist(), effect.tolist(), strict=True)):
+            for row, pair in enumerate(zip(series.tolist(), effects.tolist(), strict=True)):
                 if pair in settled:
                     information[row], score[row] = settled[pair]
         return regression.moments.pairs(
-            series, effect, information, score, regression.variance[effect], self.court.lowering
+            series, effects, information, score, regression.variance[effects], self.court.lowering
         )
-
-
-@dataclass
-class _Contests:
-    """Twin variables compete first, and then the propositions on each variable."""
-
-    design: Design
-    questions: list[Question]
-    spread: float
-    tied: dict[tuple[int, int], list[int]] = field(default_factory=dict)
-    beaten_by: dict[tuple[int, int], list[int]] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        design = self.design
-        self._forbidden = forbidden_pairs(design)[design.source_of]
-        self._asked, self._searched = np.zeros((2, *self._forbidden.shape), bool)
-        for question in self.questions:
-            self._asked |= question.pairs[design.source_of]
-            self._searched |= question.pairs[design.source_of] & question.is_search
-        self._searched[[len(design.sources[s].series) > 1 for s in design.source_of]] = False
-        self._searched[len(design.flags) :] = False
-
-    def effects_to_settle(self, members: Indices, z: Values) -> list[int]:
-        groups, evident = self.design.groups, z > EVIDENT * self.spread
-        if len(set(groups[members])) == 1:
-            return np.flatnonzero((evident & self._searched[members]).sum(axis=0) > 1).tolist()  # type: ignore[no-any-return]
-        holds_effect = np.isin(groups[self.design.effects], groups[members])
-        return np.flatnonzero(evident.any(axis=0) | holds_effect).tolist()  # type: ignore[no-any-return]
-
-    def settle(
-        self, contest: Contest, members: Indices, effect: int, judged: Mask
-    ) -> list[tuple[int, tuple[Values, Values]]]:
-        """The information and scores of each series, given the look-alikes that beat it."""
-        groups = self.design.groups[members]
-        units = {int(g): tuple(np.flatnonzero(groups == g).tolist()) for g in np.unique(groups)}
-        standings = {unit: Standing(contest) for unit in units.values()}
-        if len(units) > 1:
-            own = units.pop(int(self.design.groups[self.design.effects[effect]]), ())
-            contest = contest.given_every_lag(own)
-            barred = [unit for unit in units.values() if self._is_barred(members, unit, effect)]
-            standings = compete(contest, list(units.values()), barred)
-        results = []
-        for unit, standing in standings.items():
-            siblings: list[Unit] = [(p,) for p in unit if self._searched[members[p], effect]]
-            among = compete(standing.contest, siblings) if len(siblings) > 1 else {}
-            for place in unit:
-                if not judged[members[place], effect]:
-                    continue
-                finer = among.get((place,), Standing(standing.contest))
-                pair = (int(members[place]), effect)
-                for record, others in (
-                    (self.tied, standing.tied + finer.tied),
-                    (self.beaten_by, standing.beaten_by + finer.beaten_by),
-                ):
-                    if others:
-                        record[pair] = [int(members[contest.best(other)[1]]) for other in others]
-                results.append((pair[0], finer.contest.of(place)))
-        return results
-
-    def _is_barred(self, members: Indices, unit: Unit, effect: int) -> bool:
-        """Neither a forbidden cause nor a formula over the others that nobody asked about can win."""
-        series = members[list(unit)]
-        asked = self._asked[:, effect]
-        if asked[series].any():
-            return False
-        is_formula = len(self.design.series[series[0]].variables) > 1
-        over_others = is_formula and self.design.overlaps[series[0], asked].any()
-        return bool(over_others or self._forbidden[series, effect].any())

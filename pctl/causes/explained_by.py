@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pctl.causes.hypotheses import Window
+from pctl.causes.hypothesis import Window
 from pctl.causes.regression import Regression
 from pctl.causes.series import Values
 

@@ -36,7 +36,7 @@ class Court:
 
     @property
     def lowering(self) -> float:
-        """What evidence that a cause lowers an effect counts for, against evidence that it raises it.
+        """What evidence of lowering an effect counts for, against evidence of raising it.
 
         Each part of a cycle lowers at one lag what it raises at another, and what another part
         raises. The raising side is the one to report.
@@ -113,4 +113,4 @@ def _adds_nothing(full: Regression, reduced: Regression) -> NDArray[np.bool_]:
     """For each effect, whether an F test finds no need for the context that `reduced` lacks."""
     extra = max(reduced.freedom - full.freedom, 1)
     gain = (reduced.variance * reduced.freedom - full.variance * full.freedom) / extra
-    return special.fdtrc(extra, full.freedom, (gain / full.variance).clip(0)) > 0.001  # type: ignore[no-any-return]
+    return special.fdtrc(extra, full.freedom, (gain / full.variance).clip(0)) > 0.001

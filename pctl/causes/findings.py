@@ -24,9 +24,9 @@ FOUND = (Verdict.SIGNIFICANT, Verdict.TIED, Verdict.PREVENTIVE)
 
 @dataclass(frozen=True)
 class Relation:
-    """One hypothesis `cause ~>[window_start, window_end] effect`. docs/method.md defines each field.
+    """One hypothesis `cause ~>[window_start, window_end] effect`.
 
-    A number that the data cannot give is NaN.
+    docs/method.md defines each field. A number that the data cannot give is NaN.
     """
 
     cause: str

@@ -152,7 +152,7 @@ def _context_rows(shard: Shard) -> tuple[Indices, Rows]:
     weights = np.empty(len(positions))
     for_word = np.repeat(is_even, sizes)
     weights[for_word] = np.bitwise_count(shard.mask[is_even])
-    weights[~for_word] = bits.unpack(shard.mask[~is_even], 64 * np.count_nonzero(~is_even))
+    weights[~for_word] = bits.unpack(shard.mask[~is_even], 64 * int(np.sum(~is_even)))
     positions = np.minimum(positions, context.axis.size - 1)
     return firsts, Rows(positions, np.zeros_like(positions), weights)
 
@@ -209,7 +209,7 @@ def _shards(design: Design, exposure: Exposure, context: Context, left: int) -> 
 
 
 def _from_first_row(design: Design, first: Values, gained: np.ndarray, lost: np.ndarray) -> Values:
-    """Moving both lags on by one changes a sum only by the steps at the ends of each run of rows."""
+    """Moving both lags on by one changes a sum only by the steps at the ends of runs of rows."""
     lags, series, _ = first.shape
     edges, signs = np.append(gained, lost), np.repeat([1.0, -1.0], [len(gained), len(lost)])
     products = np.zeros((series, lags, series, lags))
@@ -217,8 +217,8 @@ def _from_first_row(design: Design, first: Values, gained: np.ndarray, lost: np.
     for low in range(0, len(edges), 2048):
         positions = edges[low : low + 2048]
         pasts = (positions - np.arange(lags - 1)[:, None]).ravel()
-        values = design.values_at(pasts).reshape(series, lags - 1, -1).transpose(1, 0, 2)
-        values = values.reshape(-1, len(positions))
+        by_lag = design.values_at(pasts).reshape(series, lags - 1, -1).transpose(1, 0, 2)
+        values = by_lag.reshape(-1, len(positions))
         change += (values * signs[low : low + 2048]) @ values.T
     steps = change.reshape(lags - 1, series, lags - 1, series)
     for gap in range(lags):
@@ -239,7 +239,7 @@ def _mirrored(by_lag: Values) -> Values:
 def _held_at_folds(design: Design, folded: Rows) -> tuple[np.ndarray, Values]:
     """The series that are not zero at every fold, and their values there."""
     flags = np.flatnonzero((design.words & design.axis.fold_words).any(axis=1))
-    values = [bits.at(design.words[flags], folded.positions)]
+    values: list[np.ndarray] = [bits.at(design.words[flags], folded.positions)]
     values += [level.take(folded.positions)[None] for level in design.levels]
     held = np.append(flags, np.arange(len(design.flags), len(design.series)))
     return held, np.vstack(values, dtype=np.float64)

@@ -53,7 +53,7 @@ class Bands:
 
     @cached_property
     def _ends(self) -> list[int]:
-        return self.ends.tolist()  # type: ignore[no-any-return]
+        return self.ends.tolist()
 
 
 def windows_within(first: int, last: int) -> tuple[Indices, Indices]:

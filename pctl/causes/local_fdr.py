@@ -38,4 +38,4 @@ def local_fdr(epsilon: Values, weights: Values) -> Values:
 
 
 def _normal(x: Values, spread: float) -> Values:
-    return np.exp(-0.5 * (x / spread) ** 2) / (spread * (2 * np.pi) ** 0.5)  # type: ignore[no-any-return]
+    return np.exp(-0.5 * (x / spread) ** 2) / (spread * (2 * np.pi) ** 0.5)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pctl.causes.series import Values
-from pctl.causes.windowed import Span, Windowed
+from pctl.causes.stretches import Span, Stretch
 from pctl.data import bits
 from pctl.data.axis import Axis
 from pctl.logic.planes import Planes
@@ -26,32 +26,38 @@ class Frequencies:
 
 
 def frequencies(
-    windowed: Windowed, causes: Sequence[Planes], spans: Sequence[Span], effect: Planes | Measure
+    parts: Sequence[Stretch],
+    causes: Sequence[Planes],
+    spans: Sequence[Span],
+    effect: Planes | Measure,
 ) -> list[Frequencies]:
     """For each cause, over the steps t at which all of [t + start, t + end] is known."""
-    axis, found = windowed.axis, []
-    is_known = effect.known if isinstance(effect, Planes) else bits.pack(np.isfinite(effect.values))
-    is_known = is_known & axis.inside
-    whole = cache(lambda span: windowed.known(is_known, span, back=False))
-    for batch in windowed.batches(len(causes)):
-        known = np.array([whole(span) for span in spans[batch]])
-        caused = np.array([cause.value for cause in causes[batch]])
-        support, steps = windowed.counts(caused, known), windowed.counts(known, known)
-        if isinstance(effect, Planes):
-            follows = windowed.eventually(effect, spans[batch])
-            follows &= known
-            sums = np.array([windowed.counts(caused, follows), windowed.counts(follows, follows)])
-        else:
-            sums = _summed_means(effect, np.array([caused & known, known]), spans[batch], axis)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            shares = sums / np.array([support, steps])
-        found += map(Frequencies, support.tolist(), *shares.tolist())
-    return found
+    if not causes:
+        return []
+    steps, sums = np.sum([_totals(part, causes, spans, effect) for part in parts], axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return list(map(Frequencies, steps[0].astype(int).tolist(), *(sums / steps).tolist()))
 
 
-def _summed_means(effect: Measure, steps: bits.Words, spans: Sequence[Span], axis: Axis) -> Values:
-    """[kind, row]: over the steps of each row, the sum of the effect's mean in the row's span."""
-    values = np.nan_to_num(np.asarray(effect.values, np.float64), posinf=0, neginf=0)
+def _totals(
+    part: Stretch, causes: Sequence[Planes], spans: Sequence[Span], effect: Planes | Measure
+) -> Values:
+    """[steps or the effect's sum over them, after the cause or overall, cause]"""
+    is_known, values = part.outcome(effect)
+    whole = {span: part.known(is_known, span, back=False) for span in set(spans)}
+    known = np.array([whole[span] for span in spans])
+    caused = np.array([part.cut(cause.value) for cause in causes])
+    steps = [part.counts(caused, known), part.counts(known, known)]
+    if isinstance(effect, Measure):
+        sums = _summed_means(values, np.array([caused & known, known]), spans, part.axis)
+        return np.array([steps, sums])
+    follows = part.eventually(effect, spans)
+    follows &= known
+    return np.array([steps, [part.counts(caused, follows), part.counts(follows, follows)]], float)
+
+
+def _summed_means(values: NDArray, steps: bits.Words, spans: Sequence[Span], axis: Axis) -> Values:
+    """[kind, row]: over the steps of each row, the sum of the values' mean in the row's span."""
     running, sums = np.concatenate([[0], np.cumsum(values)]), np.zeros(steps.shape[:2])
     for span in set(spans):
         rows = [row for row, other in enumerate(spans) if other == span]

@@ -128,7 +128,7 @@ class Regression:
 
     @cached_property
     def context_totals(self) -> Values:
-        return self.sums.context_products[: self.context.parts[0][1]].sum(axis=0)  # type: ignore[no-any-return]
+        return self.sums.context_products[: self.context.parts[0][1]].sum(axis=0)
 
     def residual_products(self, series: Indices) -> Values:
         """Between the present values of some series, less all that the regression predicts."""
@@ -162,7 +162,7 @@ class Regression:
             gram[np.diag_indices_from(gram)] = diagonal + self._ridge
             factor, failed = lapack.dpotrf(gram.T, lower=True, clean=True)
             if not failed:
-                return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]  # type: ignore[no-any-return]
+                return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
             # Rounding, or bands across the edge of a fold, can leave it just short of definite.
             self._ridge *= 30
 

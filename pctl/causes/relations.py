@@ -7,21 +7,17 @@ from math import nan
 import numpy as np
 
 from pctl.causes.design import Design
-from pctl.causes.epsilon import Significance
+from pctl.causes.epsilon import Cells, epsilon
 from pctl.causes.findings import Relation, Verdict
-from pctl.causes.hypotheses import Estimate
+from pctl.causes.hypothesis import Estimate
 from pctl.causes.prima_facie import Frequencies, frequencies
+from pctl.causes.profiles import profiles
 from pctl.causes.series import Values
-from pctl.causes.windowed import Span, Windowed
-from pctl.data import bits
-from pctl.logic.kernels import spreads
+from pctl.causes.stretches import Span, Stretch
 from pctl.logic.planes import Planes
 from pctl.logic.study import Measure, Proposition, horizon
 
-_PROFILE_WORDS = 20_000
-_PROFILE_OCCURRENCES = 4000
 _HAVE_PROFILES = (Verdict.SIGNIFICANT, Verdict.TIED)
-_MOST_PROFILE_LAGS = 96
 _NO_ESTIMATE = Estimate()
 
 
@@ -52,7 +48,7 @@ class Tally:
 
 def tally(
     design: Design,
-    windowed: Windowed,
+    parts: list[Stretch],
     propositions: Mapping[str, Proposition],
     effect: str,
     claims: list[Claim],
@@ -65,7 +61,7 @@ def tally(
 
     others = [c for c in claims if c.statement == "find" and not (c.finding or c.beyond_chance)]
     counted = [c for c in claims if c.statement == "test" or c.finding or c.beyond_chance]
-    seen = frequencies(windowed, *planes_and_spans(counted), target)
+    seen = frequencies(parts, *planes_and_spans(counted), target)
     stored = [
         (claim, one)
         for claim, one in zip(counted, seen, strict=True)
@@ -75,21 +71,27 @@ def tally(
     if not scored:
         return Tally([], [], np.zeros(0))
     names = np.array([claim.cause for claim in scored], object)
-    true, false = windowed.once(*planes_and_spans(scored))
     rivals = [row for row, (_, one) in enumerate(stored) if one.is_raised]
-    significance = Significance(target, names[rivals], true[rivals], design.axis)
-    epsilon = significance.of(names, true, false)
+    cells = np.zeros((2, 2, len(scored), len(rivals) + 1))
+    for part in parts:
+        true, false = part.once(*planes_and_spans(scored))
+        cells += Cells(part, target, true[rivals]).of(true, false)
+    scores = epsilon(cells, names[:, None] != names[rivals])
     relations = [
-        _relation(claim, one, propositions[claim.cause], subject, value)
-        for (claim, one), value in zip(stored, epsilon.tolist(), strict=False)
+        _relation(claim, one, propositions[claim.cause], subject, score)
+        for (claim, one), score in zip(stored, scores.tolist(), strict=False)
     ]
-    found = [row for row, r in enumerate(relations) if r.verdict in _HAVE_PROFILES]
-    if found and len(rivals) > (most := max(3, _PROFILE_WORDS // true.shape[1])):
-        # Few rivals are enough for the shape of a profile, and findings matter most.
-        rivals = sorted(rivals, key=lambda row: relations[row].p_value)[:most]
-        significance = Significance(target, names[rivals], true[rivals], design.axis)
-    profiles = {row: _profile(design, significance, propositions[names[row]]) for row in found}
-    return Tally(relations, [*map(profiles.get, range(len(stored)))], epsilon[len(stored) :])
+    found = [row for row, relation in enumerate(relations) if relation.verdict in _HAVE_PROFILES]
+    surest = sorted((scored[row] for row in rivals), key=lambda claim: claim.p_value)
+    shapes = profiles(
+        parts,
+        [propositions[names[row]] for row in found],
+        [(propositions[claim.cause], (claim.start, claim.end)) for claim in surest],
+        target,
+        horizon(design.bands.longest),
+    )
+    by_row = dict(zip(found, shapes, strict=True))
+    return Tally(relations, [*map(by_row.get, range(len(stored)))], scores[len(stored) :])
 
 
 def _relation(
@@ -97,7 +99,7 @@ def _relation(
     seen: Frequencies,
     cause: Proposition,
     effect: Proposition | Measure,
-    epsilon: float,
+    score: float,
 ) -> Relation:
     verdict = claim.finding or _rejection(claim, seen)
     return Relation(
@@ -111,7 +113,7 @@ def _relation(
         probability=seen.probability,
         baseline=seen.baseline,
         prima_facie=seen.is_raised,
-        epsilon=epsilon,
+        epsilon=score,
         local_fdr=nan,
         direct_effect=claim.estimate.value,
         low=claim.estimate.low,
@@ -129,27 +131,3 @@ def _rejection(claim: Claim, seen: Frequencies) -> Verdict:
     if not seen.is_raised:
         return Verdict.UNSUPPORTED
     return Verdict.SPURIOUS if claim.explained_by else Verdict.UNDECIDED
-
-
-def _profile(design: Design, significance: Significance, cause: Proposition) -> Values:
-    """Epsilon at each single lag. Of very many lags some are counted, and the rest interpolated.
-
-    Long data is read only as far as it takes to see some thousands of occurrences.
-    """
-    far = horizon(design.bands.longest)
-    lags = np.arange(1, far + 1)
-    if far > _MOST_PROFILE_LAGS:
-        spaced = (
-            np.geomspace(1, far, _MOST_PROFILE_LAGS // 2),
-            np.linspace(1, far, _MOST_PROFILE_LAGS // 2),
-        )
-        lags = np.unique(np.concatenate(spaced).round().astype(np.int64))
-    words = len(design.axis.inside)
-    if not len(design.axis.folds):
-        share = _PROFILE_OCCURRENCES / max(bits.count(cause.planes.value), 1)
-        words = min(words, max(int(words * share), _PROFILE_WORDS // 10))
-    value, known = cause.planes.value[:words], cause.planes.known[:words]
-    planes = np.array([value, known ^ value])
-    true, false = (spreads(planes, side, lags, lags) for side in (0, 1))
-    values = significance.of([cause.name] * len(lags), true, false, by_size=True)
-    return np.interp(np.arange(1, far + 1), lags, values)

@@ -32,7 +32,7 @@ class Contest:
     lowering: float
 
     def weight(self, z: Values | float) -> Values:
-        """How good a claim to win a z score is. Of a proposition and its negation, the raising one's."""
+        """How good a claim a z score is. Of a proposition and its negation, the raising wins."""
         z = np.asarray(z)
         return np.where(z > 0, z + 1e-3, np.minimum(-z, EVIDENT + (-z - EVIDENT) * self.lowering))
 

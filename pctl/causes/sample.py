@@ -45,10 +45,8 @@ class Sample:
         self.place = {term: place for place, term in enumerate(terms, 3)}
         columns = np.empty((3 + len(terms), len(rows.positions)))
         columns[self.EFFECT] = self.outcome = effect.take(rows.positions)
-        is_level = isinstance(subject, Level)
-        columns[self.RAW] = (
-            subject.raw[rows.positions] if is_level else subject.take(rows.positions)
-        )
+        in_units = subject.raw.take if isinstance(subject, Level) else subject.take
+        columns[self.RAW] = in_units(rows.positions)
         totals: dict[Level, Values] = {}
         for term, place in self.place.items():
             if isinstance(term.series, Flag):
@@ -111,8 +109,10 @@ def choose_rows(
     """
     left = usable = exposure.mask & effect.known
     size = bits.count(usable)
-    regions = [_active(term) & usable for term in [*judged, Term(effect, 1, 1), *rivals]]
-    sizes = np.array([bits.count(region) for region in regions])
+    regions: list[bits.Words] = [
+        _active(term) & usable for term in [*judged, Term(effect, 1, 1), *rivals]
+    ]
+    sizes = np.array(list(map(bits.count, regions)))
     events = _active(Term(effect, 0, 0)) & usable
     is_rare, are_rare = bits.count(events) < size / 3, sizes < size / 3
     needed = min(share, 1) * sizes[: len(judged)].max()
@@ -154,4 +154,4 @@ def _thinned(steps: bits.Words, most: int) -> Rows:
 
 def _gram(columns: Values, weights: Values) -> Values:
     scaled = columns * np.sqrt(weights)
-    return scaled @ scaled.T  # type: ignore[no-any-return]
+    return scaled @ scaled.T

@@ -12,18 +12,18 @@ from pctl.causes.evidence import Evidence, gather
 from pctl.causes.exposure import Exposure
 from pctl.causes.fairness import courts
 from pctl.causes.findings import Findings, Relation, Verdict
+from pctl.causes.first_test import hypotheses
 from pctl.causes.gram import Mapper, count_sums
-from pctl.causes.hypotheses import hypotheses
 from pctl.causes.local_fdr import local_fdr
 from pctl.causes.notes import held_fixed, notes
 from pctl.causes.questions import Question
 from pctl.causes.regression import Moments, Regression
 from pctl.causes.relations import Claim, Tally, tally
 from pctl.causes.shortlist import shortlisted
+from pctl.causes.stretches import stretches
 from pctl.causes.trial import hold_trial
 from pctl.causes.verdict import claims
-from pctl.causes.windowed import Windowed
-from pctl.logic.study import Proposition, Study
+from pctl.logic.study import Proposition, Study, horizon
 from pctl.logic.threads import blas_threads, core_count, threaded_map
 from pctl.progress import Progress, quiet
 
@@ -111,10 +111,11 @@ def _tallies(
     by_effect: dict[str, list[Claim]],
     progress: Progress,
 ) -> list[Tally]:
-    windowed, tallies = Windowed(design.axis), []
+    is_open = any(query.end is None and query.kind == "test" for query in design.study.queries)
+    parts, tallies = stretches(design.axis, None if is_open else horizon(design.bands.longest)), []
 
     def count(effect: str) -> Tally:
-        return tally(design, windowed, propositions, effect, _distinct(by_effect[effect]))
+        return tally(design, parts, propositions, effect, _distinct(by_effect[effect]))
 
     is_heavy = design.axis.size > _WORTH_THREADS // (1 + 10 * bool(design.levels))
     for counted in (threaded_map if is_heavy else map)(count, by_effect):
@@ -124,7 +125,7 @@ def _tallies(
 
 
 def _add_untestable(study: Study, by_effect: dict[str, list[Claim]]) -> None:
-    """A `test` is stored even where its cause or effect never varies. `_distinct` drops the rest."""
+    """A `test` is stored even if its cause or effect never varies. `_distinct` drops repeats."""
     for query in study.queries:
         for effect in query.effects if query.kind == "test" else ():
             by_effect[effect] += [

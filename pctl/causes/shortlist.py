@@ -38,7 +38,8 @@ def shortlisted(design: Design) -> Design:
     keep = strongest_normal_z(information, score, np.zeros(len(flags))).max(axis=1) > _ASSOCIATED_Z
     named = {name for query in design.study.queries for name in query.named}
     named.update(*(query.causes for query in design.study.queries if query.kind == "test"))
-    keep |= design.overlaps[effects, : len(flags)].any(axis=0) | [f.name in named for f in flags]
+    keep |= design.overlaps[effects, : len(flags)].any(axis=0)
+    keep |= np.array([flag.name in named for flag in flags])
     # The propositions on one variable stay or go together.
     keep = np.isin(design.groups[: len(flags)], design.groups[: len(flags)][keep])
     return replace(

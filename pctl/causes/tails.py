@@ -12,11 +12,11 @@ LOCAL_LEVEL = 0.4
 
 
 def upper_tail(z: Values | float) -> Values:
-    return special.ndtr(-np.asarray(z))  # type: ignore[no-any-return]
+    return special.ndtr(-np.asarray(z))
 
 
 def z_of_tail(p: Values | float) -> Values:
-    return -special.ndtri(p)  # type: ignore[no-any-return]
+    return -special.ndtri(p)
 
 
 def z_of_t(t: float, freedom: float) -> float:
@@ -33,7 +33,7 @@ def binomial_root(observed: Values, expected: Values, trials: Values) -> Values:
     """The signed root of the binomial deviance: nearly normal even for one or two events."""
     half = special.rel_entr(observed, expected)
     half += special.rel_entr(trials - observed, trials - expected)
-    return np.sign(observed - expected) * np.sqrt(2 * np.maximum(half, 0))  # type: ignore[no-any-return]
+    return np.sign(observed - expected) * np.sqrt(2 * np.maximum(half, 0))
 
 
 def saddlepoint_root(score: float, loads: Values, chances: Values, weights: Values) -> float:
@@ -76,7 +76,7 @@ def q_values(p: Values, hypotheses: int) -> Values:
 
 
 def _slopes_below(heights: Values) -> Values:
-    """At each of the points (1, h1), (2, h2)..., the slope of their lower convex hull from (0, 0)."""
+    """At each point (1, h1), (2, h2)..., the slope of their lower convex hull from (0, 0)."""
     rises: list[float] = []
     runs: list[int] = []
     for rise in np.diff(heights, prepend=0).tolist():

@@ -6,7 +6,7 @@ import numpy as np
 
 from pctl.causes.context import ENTITY
 from pctl.causes.evidence import Evidence
-from pctl.causes.hypotheses import Hypothesis
+from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.lags import Bands
 from pctl.causes.sample import Term
 from pctl.causes.series import Flag, Level, Series, go_together
@@ -59,6 +59,15 @@ class Terms:
     @property
     def effect(self) -> Series:
         return self._design.series[self._effect]
+
+    @property
+    def memory(self) -> float:
+        return float(self.court.regression.moments.memory[self._effect])
+
+    @property
+    def is_event(self) -> bool:
+        """Whether the effect is a flag that does not last."""
+        return isinstance(self.effect, Flag) and self.memory < 0.25
 
     def all(self) -> list[Term]:
         flanks = [flank for term in self.judged.values() for flank in self.flanks(term)]
@@ -131,7 +140,8 @@ class Terms:
         return hypothesis.question.is_search and are_plain and one != other and owner not in tied
 
     def _own_past(self) -> dict[Term, int]:
-        design, longest, terms = self._design, self._design.bands.longest, {}
+        design, longest = self._design, self._design.bands.longest
+        terms: dict[Term, int] = {}
         own = np.flatnonzero(
             (design.groups == design.groups[self._effect]) & design.is_rival
         ).tolist()
@@ -159,7 +169,8 @@ class Terms:
         return [(p + extra, p + extra) for p in fitting for extra in (0, 1, 2)]
 
     def _of_rival(self, rival: Rival) -> dict[Term, int]:
-        design, terms = self._design, {}
+        design = self._design
+        terms: dict[Term, int] = {}
         for number in design.sources[design.source_of[rival.series]].series:
             series = design.series[number]
             lags = [*(self._lags if _is_plain_value(series) else []), (rival.start, rival.end)]

@@ -1,4 +1,4 @@
-"""From the first test's evidence to final z scores: who is tested again, and against which rivals."""
+"""From the first test to final z scores: who is tested again, and against which rivals."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from pctl.causes.design import Design
 from pctl.causes.doubt import leaves_no_doubt
 from pctl.causes.evidence import RIVAL_Z, Evidence
 from pctl.causes.exposure import Exposure
-from pctl.causes.hypotheses import Hypothesis
+from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.recheck import Recheck, slack
-from pctl.causes.terms import Rival, Terms
 from pctl.causes.tails import LEVEL, LOCAL_LEVEL, q_values
+from pctl.causes.terms import Rival, Terms
 from pctl.logic.study import Proposition
 from pctl.logic.threads import threaded_map
 from pctl.progress import Progress

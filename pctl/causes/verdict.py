@@ -1,4 +1,4 @@
-"""Each hypothesis's q-value over the whole run, and whether it is a finding or is explained away."""
+"""Each hypothesis's q-value, and whether it is a finding or is explained away."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from pctl.causes.design import Design
 from pctl.causes.evidence import Evidence
 from pctl.causes.explained_by import Accounts
 from pctl.causes.findings import Verdict
-from pctl.causes.hypotheses import Hypothesis, Window
+from pctl.causes.hypothesis import Hypothesis, Window
 from pctl.causes.relations import Claim
 from pctl.causes.tails import LEVEL, q_values
 from pctl.causes.trial import Outcome
@@ -58,12 +58,13 @@ def claims(design: Design, evidence: Evidence, outcome: Outcome) -> Iterator[tup
         query, is_found = h.question.query, q[index] < LEVEL
         beyond_chance = (plain_q if h.question.is_search else plain_p)[index] < LEVEL
         if h.question.is_search and not (
-            is_found or beyond_chance or h.is_sampled and h.plain.z > 0
+            is_found or beyond_chance or (h.is_sampled and h.plain.z > 0)
         ):
             continue
         if h.compound and not is_found:
             continue
-        finding, explained_by = None, ()
+        finding: Verdict | None = None
+        explained_by: tuple[str, ...] = ()
         pair = (h.direct.series, h.effect)
         if is_found:
             explained_by = () if h.compound else called(evidence.tied.get(pair, []), h)
@@ -117,5 +118,5 @@ def _same_window(h: Hypothesis) -> bool:
 
 
 def _shrank(h: Hypothesis) -> bool:
-    """Whether holding things fixed took the association away, rather than leaving it short of proof."""
+    """Whether holding things fixed took the association away, or just left it short of proof."""
     return h.direct.z < 0.7 * h.plain.z

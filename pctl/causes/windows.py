@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from pctl.causes.lags import windows_within
 from pctl.causes.series import Values
@@ -47,7 +47,7 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.series)
 
-    def z(self, rows: ArrayLike, first: ArrayLike, last: ArrayLike) -> Values:
+    def z(self, rows: Indices, first: Indices, last: Indices) -> Values:
         """The z score of windows, given as arrays that broadcast.
 
         Between flags it uses the variance and the skew of the count that the rivals alone would
@@ -127,7 +127,7 @@ class Pairs:
         strongest = gain.argmax(axis=1)[:, None]
         counts = np.take_along_axis(gain, strongest, 1)[:, 0] > 4
         kept = np.nan_to_num(np.take_along_axis(kept, strongest, 1)[:, 0])
-        return z * np.where(counts, kept.clip(0, 1), 1)  # type: ignore[no-any-return]
+        return z * np.where(counts, kept.clip(0, 1), 1)
 
     def effective_windows(self, rows: Indices, first: int, last: int, z: Values) -> Values:
         """How many independent tests the windows of a range amount to, by Hunter's bound.
@@ -142,12 +142,12 @@ class Pairs:
         with np.errstate(divide="ignore", invalid="ignore"):
             alike = np.nan_to_num(_between(square, rows, one, other) / np.sqrt(own)).clip(0, 1)
         apart = np.abs(z).clip(2)[:, None] * np.sqrt((1 - alike) / (1 + alike))
-        return 1 + (1 - 2 * upper_tail(apart)).sum(axis=1)  # type: ignore[no-any-return]
+        return 1 + (1 - 2 * upper_tail(apart)).sum(axis=1)
 
     def _lasts(self, at: Indices, least: float) -> NDArray[np.bool_]:
         """Whether what is left of a series is alike from one lag to the next."""
         second = min(1, self.score.shape[1] - 1)
-        return self.information[at, 0, second] > least * self.information[at, 0, 0]  # type: ignore[no-any-return]
+        return self.information[at, 0, second] > least * self.information[at, 0, 0]
 
     def _is_rebound(self, at: Indices, fit: Values, first: int, last: int) -> NDArray[np.bool_]:
         """An effect that follows the changes of a lasting cause has a later window of the other
@@ -155,17 +155,17 @@ class Pairs:
         if first == last:
             return np.zeros(fit.shape, bool)
         whole = self._fit(at, np.array([first]), np.array([last]))
-        return self._lasts(at, 0.5) & (whole * np.sign(fit) < 0.6 * np.abs(fit))  # type: ignore[no-any-return]
+        return self._lasts(at, 0.5) & (whole * np.sign(fit) < 0.6 * np.abs(fit))
 
     @cached_property
     def _running(self) -> tuple[Values, Values, Values, Values]:
         return (*map(running, (self.score, self.trials, self.hits)), running2(self.information))  # type: ignore[return-value]
 
-    def _scores(self, rows: ArrayLike, first: ArrayLike, last: ArrayLike) -> Values:
-        return self._running[0][rows, np.asarray(last) + 1] - self._running[0][rows, first]
+    def _scores(self, rows: Indices, first: Indices, last: Indices) -> Values:
+        return self._running[0][rows, last + 1] - self._running[0][rows, first]
 
     def _fit(self, rows: Indices, first: Indices, last: Indices) -> Values:
-        """A signed log-likelihood ratio, up to a factor: Poisson between rare events, else normal."""
+        """A signed log-likelihood ratio, up to a factor: Poisson for rare events, else normal."""
         score, rate = self._scores(rows, first, last), self.rate[rows]
         information = _between(self._running[-1], rows, (first, last + 1), (first, last + 1))
         information[information <= self.floor[rows] * (last + 1 - first)] = np.inf
@@ -175,12 +175,12 @@ class Pairs:
         # The Poisson ratio over the normal one, as a function of the relative excess.
         excess = np.where(np.abs(excess) < 1e-4, 1e-4, excess).clip(-0.999)
         fit[rare] *= 2 * ((1 + excess) * np.log1p(excess) - excess) / excess**2
-        return fit * np.sign(score)  # type: ignore[no-any-return]
+        return fit * np.sign(score)
 
-    def _sums(self, rows: ArrayLike, first: ArrayLike, last: ArrayLike) -> tuple[Values, ...]:
+    def _sums(self, rows: Indices, first: Indices, last: Indices) -> tuple[Values, ...]:
         """Score, information (NaN if none is left), trials, and the hits expected without it."""
         *linear, square = self._running
-        low, high = np.asarray(first), np.asarray(last) + 1
+        low, high = first, last + 1
         score, trials, hits = (sums[rows, high] - sums[rows, low] for sums in linear)
         information = _between(square, rows, (low, high), (low, high))
         information = np.where(information > self.floor[rows] * (high - low), information, np.nan)
@@ -206,10 +206,10 @@ def window_information(square: Values, low: Indices, high: Indices) -> Values:
 
 def _between(square: Values, rows: Any, one: tuple[Any, Any], other: tuple[Any, Any]) -> Values:
     (a, b), (c, d) = one, other
-    return square[rows, b, d] - square[rows, a, d] - square[rows, b, c] + square[rows, a, c]  # type: ignore[no-any-return]
+    return square[rows, b, d] - square[rows, a, d] - square[rows, b, c] + square[rows, a, c]
 
 
-def strongest_normal_z(information: Values, score: Values, floor: Values) -> Values:
+def strongest_normal_z(information: Values, score: Values, floor: Values) -> NDArray:
     """For each series and effect, the largest |score| / sqrt(information) over all windows.
 
     `information` is [series, band, band] and `score` [series, band, effect]. This is the cheap

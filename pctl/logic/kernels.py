@@ -52,7 +52,7 @@ def sums_at_ones(
 
 
 def window_counts(words: Words, firsts: NDArray[np.int64], width: int) -> NDArray[np.float64]:
-    """The ones among the `width` bits, fewer than 64, from each first position. Outside are zeros."""
+    """The ones among `width` bits, fewer than 64, from each position on. Outside are zeros."""
     counts = np.empty(len(firsts))
     _count_windows(np.ascontiguousarray(words), firsts, width, counts)
     return counts
@@ -64,9 +64,11 @@ def _counted(a: Words, b: Words) -> NDArray[np.int64]:
     return padded[: len(a), : len(b)]
 
 
-@intrinsic
-def _popcount(context: Any, word: Any) -> Any:
+def _count_bits(context: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+_popcount: Any = intrinsic(_count_bits)
 
 
 @njit(nogil=True, cache=True)

@@ -20,7 +20,9 @@ _NAME = f"pctl-{os.getpid()}"
 
 def core_count() -> int:
     """The cores to use: all, unless NUMBA_NUM_THREADS says fewer or the work is already spread."""
-    return 1 if threading.current_thread().name.startswith(_NAME) else config.NUMBA_NUM_THREADS
+    if threading.current_thread().name.startswith(_NAME):
+        return 1
+    return int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
 def blas_threads(count: int) -> AbstractContextManager[object]:

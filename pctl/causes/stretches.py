@@ -1,0 +1,123 @@
+"""The axis in stretches whose counts add up, short enough to be worked on in the cache.
+
+On a stretch, many propositions are taken at once, each over its own window, as rows of bits.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from pctl.causes.series import Values
+from pctl.data import bits
+from pctl.data.axis import Axis, Indices
+from pctl.data.bits import Words
+from pctl.logic.kernels import paired_counts, spreads
+from pctl.logic.observed import whole_window
+from pctl.logic.planes import Planes
+from pctl.logic.study import Measure
+from pctl.logic.temporal import eventually, once
+
+Span = tuple[int, int | None]
+
+_WORDS = 4096
+
+
+def stretches(axis: Axis, longest: int | None) -> list["Stretch"]:
+    """For windows of up to `longest` steps. One without an end needs the axis whole."""
+    total = len(axis.inside)
+    margin = total if longest is None else bits.word_count(longest)
+    size = -(-total // max(total // max(_WORDS, 8 * margin), 1))
+    cores = (slice(low, low + size) for low in range(0, total, size))
+    return [Stretch(axis, core, margin) for core in cores if axis.inside[core].any()]
+
+
+class Stretch:
+    """Some words of the axis that are counted, and a margin on each side that windows see."""
+
+    def __init__(self, axis: Axis, core: slice, margin: int) -> None:
+        first = max(core.start - margin, 0)
+        self.axis = _part(axis, 64 * first, 64 * (core.stop + margin))
+        self._words = slice(first, first + len(self.axis.inside))
+        self.counted = np.zeros_like(self.axis.inside)
+        middle = slice(core.start - first, core.stop - first)
+        self.counted[middle] = self.axis.inside[middle]
+        self._inside = axis.inside
+        self._whole = lru_cache(256)(
+            lambda span, back: self._whole_window(self.axis.inside, span, back)
+        )
+
+    def cut(self, words: Words) -> Words:
+        return self.axis.inside if words is self._inside else words[self._words]
+
+    def outcome(self, effect: Planes | Measure) -> tuple[Words, Words | Values]:
+        """Where an effect is known, and its bits, or its values with 0 for the unknown ones."""
+        if isinstance(effect, Planes):
+            return self.cut(effect.known), self.cut(effect.value)
+        values = np.asarray(effect.values[64 * self._words.start :][: self.axis.size], np.float64)
+        is_known = np.isfinite(values)
+        return bits.pack(is_known) & self.axis.inside, np.where(is_known, values, 0)
+
+    def known(self, known: Words, span: Span, back: bool) -> Words:
+        """The counted steps whose whole window is known. Without gaps, that is worked out once."""
+        if known is self.axis.inside or np.array_equal(known, self.axis.inside):
+            return self._whole(span, back)
+        return self._whole_window(known, span, back)
+
+    def once(self, planes: Sequence[Planes], spans: Sequence[Span]) -> tuple[Words, Words]:
+        """The true and the false steps of `once[start, end] p`, for each p and its span."""
+        values = np.array([self.cut(one.value) for one in planes], np.uint64)
+        values = values.reshape(len(planes), len(self.counted))
+        true = spreads(values, np.arange(len(planes)), *_bounds(spans))
+        false = np.invert(true, out=values)
+        for row, (one, span) in enumerate(zip(planes, spans, strict=True)):
+            if span[1] is None:
+                unbounded = once(one, *span, self.axis)
+                true[row], false[row] = unbounded.value, unbounded.false
+            else:
+                false[row] &= self.known(self.cut(one.known), span, back=True)
+        return true, false
+
+    def eventually(self, planes: Planes, spans: Sequence[Span]) -> Words:
+        """The true steps of `F[start, end] p` for each span. They can lie outside the traces."""
+        starts, ends = _bounds(spans)
+        true = spreads(self.cut(planes.value)[None], 0, -ends, -starts)
+        for row, (start, end) in enumerate(spans):
+            if end is None:
+                true[row] = eventually(planes, start, None, self.axis).value
+        return true
+
+    def counts(self, a: Words, b: Words) -> Indices:
+        """For each row, the grid steps at which both are set."""
+        folds, counts = self.axis.folds, paired_counts(a, b)
+        if len(folds):
+            both = a & b & self.axis.fold_words
+            rows = np.flatnonzero(both.any(axis=1))
+            counts[rows] += np.einsum("ij,j->i", bits.at(both[rows], folds), self.axis.folded)
+        return counts
+
+    def _whole_window(self, known: Words, span: Span, back: bool) -> Words:
+        return whole_window(known, span, self.axis, back=back) & self.counted
+
+
+def _part(axis: Axis, low: int, high: int) -> Axis:
+    """The positions from `low` up to `high`, numbered from 0. It is for counts, not for times."""
+    if low == 0 and high >= axis.size:
+        return axis
+    traces = slice(np.searchsorted(axis.stops, low, "right"), np.searchsorted(axis.starts, high))
+    folds = slice(*np.searchsorted(axis.folds, [low, high]))
+    return replace(
+        axis,
+        entities=axis.entities[traces],
+        starts=axis.starts[traces].clip(low) - low,
+        stops=axis.stops[traces].clip(max=high) - low,
+        first_steps=axis.first_steps[traces],
+        folds=axis.folds[folds] - low,
+        folded=axis.folded[folds],
+    )
+
+
+def _bounds(spans: Sequence[Span]) -> Indices:
+    bounds = [(start, start if end is None else end) for start, end in spans]
+    return np.array(bounds, np.int64).reshape(-1, 2).T
