@@ -45,11 +45,12 @@ def timeline_of(explainer: Explainer, rows: Sequence[Row], chain: Sequence[Link]
     event, links = rows[0], [link.row for link in _walk(chain)]
     causes = explainer.effects[event["effect"]].causes
     blamed = [row for row in (*links, *rows) if not pd.isna(row["cause"])]
-    reaches = [
-        (cause.name, int(_target(row, cause.name) - event["step"]), cause)
-        for row in (event, *links)
+    ranked = {row["cause"] for row in rows}
+    reaches = [(cause.name, 0, cause) for cause in causes if cause.name not in ranked] + [
+        (cause.name, int(_target(row) - event["step"]), cause)
+        for row in blamed
         for cause in explainer.effects[row["effect"]].causes
-        if row is event or cause.name == row["cause"]
+        if cause.name == row["cause"]
     ]
     longest = max(
         [6]
@@ -90,7 +91,7 @@ def timeline_of(explainer: Explainer, rows: Sequence[Row], chain: Sequence[Link]
     arrows = [
         (
             (int(row["cause_step"] - event["step"]), number[row["cause"]]),
-            (int(_target(row, row["cause"]) - event["step"]), number[row["event"]]),
+            (int(_target(row) - event["step"]), number[row["event"]]),
         )
         for row in links
         if row["cause"] in number and row["event"] in number
@@ -98,10 +99,9 @@ def timeline_of(explainer: Explainer, rows: Sequence[Row], chain: Sequence[Link]
     return Timeline(span, lanes, arrows)
 
 
-def _target(row: Row, cause: str) -> int:
+def _target(row: Row) -> int:
     """The step that a cause's window leads up to: the onset, where that is what it explains."""
-    onset = cause == row["cause"] and not pd.isna(row["since_step"])
-    return row["since_step"] if onset else row["step"]
+    return row["step"] if pd.isna(row["since_step"]) else row["since_step"]
 
 
 def _walk(chain: Sequence[Link]) -> Iterator[Link]:

@@ -73,7 +73,8 @@ def test_the_sepsis_rules(shared_data):
 
 def test_the_beijing_rules(shared_data):
     causes = pctl.run(RULES / "beijing.pctl", shared_data / "beijing").causes()
-    assert {"rain", "windy"} <= set(causes.query("verdict == 'preventive'").cause)
+    verdicts = dict(zip(causes.cause, causes.verdict, strict=True))
+    assert (verdicts["rain"], verdicts["calm"]) == ("preventive", "significant")
 
 
 def test_the_alarm_rules_ask_what_discovery_at_five_seconds_asks(shared_data):

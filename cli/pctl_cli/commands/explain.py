@@ -137,7 +137,7 @@ def _tell(analysis: "Opened", explainer: "Explainer", rows: "pd.DataFrame") -> N
 def _survey(explainer: "Explainer", rows: "pd.DataFrame") -> None:
     """The events or episodes with their best explanations, and how many each cause explains."""
     from pctl.explain.summary import summarize
-    from pctl.report.sentences import counted
+    from pctl.report.sentences import counted, percent
 
     firsts = rows[rows["rank"] == 1]
     if firsts.empty:
@@ -153,7 +153,7 @@ def _survey(explainer: "Explainer", rows: "pd.DataFrame") -> None:
                 r["cause"],
                 r["kind"],
                 r["events"],
-                f"{r['fraction']:.0%}",
+                percent(r["fraction"]),
                 round(r["expected"]),
             )
             for r in summarize(rows).fillna({"cause": ""}).to_dict("records")
