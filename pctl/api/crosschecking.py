@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -54,11 +54,12 @@ def crosscheck(
         raise PctlError(f"There is no independence test '{independence}'.", hint=hint)
     if seed < 0:
         raise PctlError("The seed must not be negative.")
-    names, ready, unavailable = _methods(methods)
+    traces = self.stored.traces()
+    names, ready, unavailable = _methods(methods, traces.axis.is_log)
     relations = list(self.stored.relations().itertuples())
     found = [relation for relation in relations if relation.verdict in FOUND]
     longest = max([_SHORTEST_SEARCH, *(int(r.window_end or r.window_start) for r in relations)])
-    sources = Sources(_own_data(self, data), self.stored.traces())
+    sources = Sources(_own_data(self, data), traces)
     chosen = relations if all else found
     asked = every_pair(sources, longest) if all_pairs else questions_for(chosen, sources, longest)
     questions = list(dict.fromkeys(each for each in asked if isinstance(each, Question)))
@@ -85,13 +86,17 @@ def crosscheck(
         rows += [("*", "*", 1, longest, None, n, Answer("untestable", why)) for n, why in gaps]
         return _frame(rows)
 
+    side = cache(sources.direction)
+
     def answer(name: str, question: Question | str, relation: Any) -> Answer:
         if name in unavailable:
             return Answer("untestable", unavailable[name])
         if isinstance(question, str):
             return Answer("untestable", question)
         if relation.verdict in FOUND:
-            return of_finding(answers[name][question], relation, preparation.share)
+            direction = side(relation.cause, tuple(relation.cause_variables))
+            direction *= side(relation.effect, tuple(relation.effect_variables))
+            return of_finding(answers[name][question], relation, direction, preparation.share)
         return answers[name][question]
 
     frame = _frame(
@@ -106,15 +111,14 @@ def crosscheck(
 
 
 def _methods(
-    wanted: str | Iterable[str] | None,
+    wanted: str | Iterable[str] | None, is_log: bool
 ) -> tuple[list[str], dict[str, "Method"], dict[str, str]]:
     """The names asked for, the methods that can run, and why the others cannot."""
     from pctl.crosscheck import registry
     from pctl.crosscheck.runner import silenced
 
-    names = (
-        [wanted] if isinstance(wanted, str) else list(dict.fromkeys(wanted or registry.DEFAULTS))
-    )
+    defaults = registry.LOG_DEFAULTS if is_log else registry.DEFAULTS
+    names = [wanted] if isinstance(wanted, str) else list(dict.fromkeys(wanted or defaults))
     registry.require_known(names)
     ready, unavailable = {}, {}
     for name in names:
@@ -124,7 +128,7 @@ def _methods(
         except PctlError as error:
             unavailable[name] = str(error).replace("\n", " ")
     if not ready and not wanted:
-        return _methods([registry.WITHOUT_EXTRAS, *names])
+        return _methods([registry.WITHOUT_EXTRAS, *names], is_log)
     if not ready:
         raise PctlError("\n".join(unavailable.values()))
     return names, ready, unavailable
@@ -142,7 +146,7 @@ def _own_data(self: Opened, data: Any) -> "Dataset":
 
 def _frame(rows: Iterable[tuple[Any, ...]]) -> pd.DataFrame:
     keys = ("cause", "effect", "window_start", "window_end", "relation", "method")
-    records = [dict(zip(keys, row, strict=False)) | asdict(row[-1]) for row in rows]
+    records = [dict(zip(keys, row, strict=False)) | vars(row[-1]) for row in rows]
     frame = pd.DataFrame(records, columns=FIELDS)
     frame["window_end"] = pd.Series([record["window_end"] for record in records], dtype=object)
     return frame

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from pctl.crosscheck.protocol import Case, Evidence, Method, Series
-from pctl.crosscheck.regression import cautious_p_value, whitening
+from pctl.crosscheck.regression import cautious_p_value, slopes, whitening
 from pctl.crosscheck.timeline import Floats
 
 _MOST_OWN_LAGS = 12
@@ -34,7 +34,7 @@ def granger(case: Case) -> Evidence:
         detail += f"; {side.name}: ADF p = {adf:.2g}, KPSS p = {kpss:.2g}"
     if doubtful:
         detail += "; not stationary, so one lag was added (Toda-Yamamoto)"
-    return Evidence(statistic, max(p_value, robust), detail)
+    return Evidence(statistic, max(p_value, robust), detail, slopes=slopes(case, case.table))
 
 
 def _f_test(case: Case, held: list[tuple[Series, int]]) -> tuple[float, float]:

@@ -46,7 +46,8 @@ class Links:
         lags = [-lag for _, lag in self.tested]
         p_values, values = (result[key][CAUSE, EFFECT, lags] for key in ("p_matrix", "val_matrix"))
         best = np.lexsort((-np.abs(values), p_values))[0]
-        return Evidence(values[best], over_window(p_values), f"strongest at lag {lags[best]}")
+        detail, slopes = f"strongest at lag {lags[best]}", dict(zip(lags, values, strict=True))
+        return Evidence(values[best], over_window(p_values), detail, slopes=slopes)
 
 
 def links_of(case: Case, *, same_step: int = 0) -> Links:

@@ -91,7 +91,9 @@ def _evidence(case: Case, links: Links, result: dict[str, Any]) -> Evidence:
         result["p_matrix"][cells] = np.maximum(result["p_matrix"][cells], lag_p_values(case))
     evidence = links.evidence(result)
     blind = lost_by_sampling(case, MOST_ROWS.get(test, len(case.table.rows)))
-    return replace(evidence, detail=f"{test}, {evidence.detail}", blind=blind)
+    # Mutual information has no sign.
+    slopes = {} if test == "cmiknn" else evidence.slopes
+    return replace(evidence, detail=f"{test}, {evidence.detail}", blind=blind, slopes=slopes)
 
 
 pcmci = Method(run_pcmci, needs=("tigramite.pcmci",), extra="pcmci")

@@ -1,7 +1,7 @@
 """What a cross-check method is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,8 @@ class Evidence:
     detail: str = ""
     blind: str = ""
     """Why finding nothing would mean nothing here. A miss is then `untestable`, for this reason."""
+    slopes: Mapping[int, float] = field(default_factory=dict)
+    """If the method has a sign: at each tested lag, how the effect moves as the cause rises."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from pctl.errors import PctlError, did_you_mean, missing_extra
 
 GROUP = "pctl.crosschecks"
 DEFAULTS = ("granger", "pcmci", "ccm")
+LOG_DEFAULTS = ("granger", "pcmci")
+"""Cross mapping can judge no event."""
 WITHOUT_EXTRAS = "transfer-entropy"
 
 

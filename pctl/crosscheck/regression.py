@@ -42,6 +42,13 @@ def partialled(effect: Floats, features: Floats, held: Floats) -> tuple[Floats, 
     return errors, left[:, 1:] @ whitening(left[:, 1:].T @ left[:, 1:], floor)
 
 
+def slopes(case: Case, table: Table) -> dict[int, float]:
+    """The coefficient of each tested lag, given the other lags and the held terms."""
+    left = residuals(np.column_stack([table.effect, table.cause]), table.held)
+    coefficients = np.linalg.lstsq(left[:, 1:], left[:, 0])[0]
+    return dict(zip(case.cause.lags, coefficients.tolist(), strict=True))
+
+
 def bends(columns: Floats) -> Floats:
     """Two more features for each column, which let a fit follow a U or an S."""
     standard = np.clip((columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-300), -4, 4)

@@ -4,12 +4,13 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from pctl.causes.findings import Verdict
 from pctl.crosscheck.preparation import Preparation, Prepared
 from pctl.crosscheck.protocol import Evidence, Method, Untestable
 from pctl.crosscheck.sources import Question
@@ -27,6 +28,7 @@ class Answer:
     statistic: float = np.nan
     p_value: float = np.nan
     q_value: float = np.nan
+    slopes: Mapping[int, float] = field(default_factory=dict)
 
 
 def answer_all(
@@ -68,6 +70,7 @@ def _ask(method: Method, prepared: Prepared) -> Evidence | Answer:
         statistic, p_value = float(evidence.statistic), float(evidence.p_value)
         detail = "; ".join(filter(None, [evidence.detail, prepared.notes]))
         blind = evidence.blind or prepared.blind
+        slopes = {int(lag): float(slope) for lag, slope in evidence.slopes.items()}
     except Untestable as reason:
         return Answer("untestable", str(reason))
     except Exception as error:  # A plugin's fault must not cost the other methods' results.
@@ -79,7 +82,7 @@ def _ask(method: Method, prepared: Prepared) -> Evidence | Answer:
         if p_value < LEVEL <= discounted:
             blind = "subtracting entity levels and drift could itself make a link this weak"
         p_value = discounted
-    return Evidence(statistic, p_value, detail, blind)
+    return Evidence(statistic, p_value, detail, blind, slopes)
 
 
 def _corrected(found: dict[Question, Evidence | Answer]) -> dict[Question, Answer]:
@@ -97,12 +100,22 @@ def _corrected(found: dict[Question, Evidence | Answer]) -> dict[Question, Answe
             answers[question] = Answer("untestable", each.blind)
         else:
             outcome: Literal["agrees", "disagrees"] = "agrees" if q_value < LEVEL else "disagrees"
-            answers[question] = Answer(outcome, each.detail, each.statistic, each.p_value, q_value)
+            answers[question] = Answer(
+                outcome, each.detail, each.statistic, each.p_value, q_value, each.slopes
+            )
     return answers
 
 
-def of_finding(answer: Answer, relation: Any, share: float) -> Answer:
-    """The answer, unless it is a miss that testing only a share of the data accounts for."""
+def of_finding(answer: Answer, relation: Any, direction: int, share: float) -> Answer:
+    """The answer about two series as one about a finding, which also has a sign and a size.
+
+    `direction` is the sign of the slope if the cause raises the effect, or 0 if it could be either.
+    A miss is untestable where testing only a `share` of the data accounts for it.
+    """
+    claimed = -direction if relation.verdict == Verdict.PREVENTIVE else direction
+    if answer.outcome == "agrees" and claimed * _net_slope(answer.slopes, relation) < 0:
+        detail = f"a link of the opposite sign; {answer.detail}"
+        return replace(answer, outcome="disagrees", detail=detail)
     if answer.outcome != "disagrees" or share > 0.5:
         return answer
     error = (relation.high - relation.low) / (2 * ndtri(0.975))
@@ -110,3 +123,10 @@ def of_finding(answer: Answer, relation: Any, share: float) -> Answer:
         reason = f"only {share:.0%} of the data is tested, too little for a link this weak"
         return Answer("untestable", reason)
     return answer
+
+
+def _net_slope(slopes: Mapping[int, float], relation: Any) -> float:
+    """The sum over the relation's own window. A block of lags goes by its first."""
+    first = max((lag for lag in slopes if lag <= relation.window_start), default=0)
+    last = relation.window_end or np.inf
+    return sum(slope for lag, slope in slopes.items() if first <= lag <= last)

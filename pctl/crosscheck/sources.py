@@ -78,6 +78,17 @@ class Sources:
             self._found[name] = source
         return self._found[name]
 
+    def direction(self, name: str, variables: Iterable[str]) -> int:
+        """1 if a side rises with the series behind it, -1 if it falls, and 0 for a middle bin."""
+        source = self.behind(name, variables)
+        if name not in self._propositions or source.kind == "formula":
+            # A number that is computed from a column may run either way.
+            return int(name == source.name)
+        inside, outside = self._split(self._propositions[name])
+        if not len(inside) or not len(outside):
+            return 0
+        return int(inside.min() > outside.max()) - int(inside.max() < outside.min())
+
     def read(self, source: Source, positions: Indices) -> Floats:
         if source.kind == "formula":
             return _zero_one(self._propositions[source.name].planes, positions)
@@ -100,15 +111,19 @@ class Sources:
         profile = self.dataset.profiles[name]
         if profile.kind == "category" or profile.role in ("attribute", "calendar", "layout"):
             return False
-        positions = bits.ones(proposition.planes.known)
-        values = self.read(Source("", proposition.variables), positions)
-        true = bits.at(proposition.planes.value, positions)
-        inside, outside = values[true], values[~true]
+        inside, outside = self._split(proposition)
         if not len(inside) or not len(outside):
             return True
         below, above = outside < inside.min(), outside > inside.max()
         # Codes have no order that would put a middle one between the others.
         return bool(below.all() or above.all() if profile.coded else (below | above).all())
+
+    def _split(self, proposition: Proposition) -> tuple[Floats, Floats]:
+        """The values of a proposition's column where it is true, and where it is false."""
+        positions = bits.ones(proposition.planes.known)
+        values = self.read(Source("", proposition.variables), positions)
+        true = bits.at(proposition.planes.value, positions)
+        return values[true], values[~true]
 
 
 def _square(values: Floats) -> Floats:

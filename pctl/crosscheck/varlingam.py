@@ -6,7 +6,13 @@ import numpy as np
 from scipy.special import chdtrc
 
 from pctl.crosscheck.protocol import Case, Evidence, Method, Table, Untestable
-from pctl.crosscheck.regression import NEGLIGIBLE, cautious_p_value, lost_by_sampling, residuals
+from pctl.crosscheck.regression import (
+    NEGLIGIBLE,
+    cautious_p_value,
+    lost_by_sampling,
+    residuals,
+    slopes,
+)
 from pctl.crosscheck.timeline import Floats
 
 _MOST_ROWS = 20_000
@@ -41,14 +47,14 @@ def var_lingam(case: Case) -> Evidence:
         # If a shared shock made the same-step effect, holding it fixed would itself make lags.
         table = replace(table, held=np.column_stack([held, matrix[:, 1]]))
         p_value = max(p_value, cautious_p_value(case, table))
-    left = residuals(np.column_stack([table.effect, tested]), table.held)
-    coefficients = np.linalg.lstsq(left[:, 1:], left[:, 0])[0]
-    best = int(np.abs(coefficients).argmax())
+    coefficients = slopes(case, table)
+    best = max(lags, key=lambda lag: abs(coefficients[lag]))
     detail = (
-        f"standardised coefficient {coefficients[best]:.3f} at lag {lags[best]} and "
+        f"standardised coefficient {coefficients[best]:.3f} at lag {best} and "
         f"{same_step:.3f} within a step, Jarque-Bera p = {normality:.2g}, {len(rows):,} rows"
     )
-    return Evidence(coefficients[best], p_value, detail, lost_by_sampling(case, len(rows)))
+    blind = lost_by_sampling(case, len(rows))
+    return Evidence(coefficients[best], p_value, detail, blind, coefficients)
 
 
 def _jarque_bera(noise: Floats) -> float:

@@ -17,7 +17,8 @@ def command(
         typer.Option(
             metavar="NAME",
             help="granger, pcmci, pcmci-plus, lpcmci, ccm, spatial, transfer-entropy, ccc, "
-            "varlingam or a plugin. Repeatable. Default: granger, pcmci and ccm.",
+            "varlingam or a plugin. Repeatable. "
+            "Default: granger, pcmci and, except for a log, ccm.",
         ),
     ] = None,
     all: options.All = False,
@@ -70,11 +71,15 @@ def command(
 
 def _show_outcomes(rows: "pd.DataFrame", clock: "Clock") -> None:
     """A relation on each line, and a method in each column."""
+    from pctl.crosscheck.runner import LEVEL
+
     numbers = {reason: number for number, reason in enumerate(_reasons(rows), 1)}
     lines: dict[object, list[object]] = {}
     for row in rows.to_dict("records"):
         window = clock.describe(row["window_start"], row["window_end"])
         note = f" [{numbers[row['detail']]}]" if row["outcome"] == "untestable" else ""
+        if row["outcome"] == "disagrees" and row["q_value"] < LEVEL:
+            note = " (opposite sign)"
         line = lines.setdefault(row["relation"], [row["cause"], row["effect"], window])
         line.append(row["outcome"] + note)
     output.table(["cause", "effect", "window", *rows["method"].unique()], lines.values())
