@@ -10,7 +10,9 @@ from pctl.logic.sample import Floats, Sample
 def edges_for(bins: Bins, count: int, sample: Sample) -> Floats:
     """The `count - 1` edges between the bins, lowest first."""
     if bins.method == "std":
-        return sample.mean() + np.nan_to_num(sample.std()) * np.array(bins.cuts)
+        # An edge beyond the largest number only leaves its bin empty.
+        with np.errstate(over="ignore"):
+            return np.nan_to_num(sample.mean() + np.nan_to_num(sample.std()) * np.array(bins.cuts))
     if bins.method == "width":
         lowest, highest = sample.quantiles([0, 1])
         return np.linspace(lowest, highest, count + 1)[1:-1]

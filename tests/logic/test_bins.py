@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import pctl
 from pctl.data import bits
 from pctl.language.parser import parse_rules
 from pctl.logic.evaluate import Evaluator
@@ -62,3 +63,9 @@ def test_no_bin_is_empty_while_there_are_enough_values() -> None:
         indices = bin_indices(values.astype(float), f"into {count}")
         assert set(indices) == set(range(count))
         assert (np.diff(indices) >= 0).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_edge_beyond_the_largest_number_leaves_its_bin_empty():
+    rules = "bin x into low, high by std at 1e308\ncheck P=? [ x.low ]"
+    assert list(pctl.run(rules, pd.DataFrame({"x": range(300)})).checks()["probability"]) == [1]
