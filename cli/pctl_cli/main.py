@@ -13,7 +13,7 @@ import pctl
 from pctl.errors import PctlError
 from pctl_cli import commands, output
 
-ORDER = ("demo", "discover", "run", "inspect", "causes", "explain", "crosscheck", "report")
+ORDER = ("demo", "discover", "run", "inspect", "causes", "explain", "roots", "crosscheck", "report")
 """The commands that help lists first, in the order in which a study uses them."""
 
 

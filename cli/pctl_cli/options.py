@@ -29,6 +29,15 @@ Cluster = Annotated[
         help="Spread the work over the workers of a Dask scheduler, or over this machine: local.",
     ),
 ]
+Entity = Annotated[
+    str | None, typer.Option("--entity", metavar="ID", help="Only this entity's events.")
+]
+From = Annotated[
+    str | None, typer.Option("--from", metavar="TIME", help="The first time of a range.")
+]
+To = Annotated[
+    str | None, typer.Option("--to", metavar="TIME", help="The last time or day of a range.")
+]
 
 
 def _text(metavar: str, help: str, kind: Any = str) -> Any:

@@ -24,6 +24,7 @@ class Analysis(Opened):
     chain = explaining.chain
     episodes = explaining.episodes
     explanation_summary = explaining.explanation_summary
+    roots = explaining.roots
     crosscheck = crosschecking.crosscheck
     report = reporting.report
     charts = property(reporting.charts)

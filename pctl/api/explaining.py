@@ -13,6 +13,7 @@ from pctl.explain.effects import Effects, gather_causes
 from pctl.explain.episodes import EPISODE_COLUMNS, EPISODE_TIMES, episodes_of
 from pctl.explain.explainer import Explainer
 from pctl.explain.novel import NovelOptions
+from pctl.explain.roots import root_causes
 from pctl.explain.rows import ALL, EXPLANATION_COLUMNS, TOP
 from pctl.explain.selection import Selection, explain_selection, one_event
 from pctl.explain.summary import summarize
@@ -66,6 +67,16 @@ def episodes(
     rows = explain_selection(explainer, Selection(effect, None, entity, start, end), 1)
     times = explainer.traces.axis.clock.times
     return with_times(episodes_of(rows), times, EPISODE_TIMES)[list(EPISODE_COLUMNS)]
+
+
+def roots(self: Opened, entity: Any = None, *, start: Any = None, end: Any = None) -> pd.DataFrame:
+    """The root causes: what begins chains of events, ranked by how many events it sets off.
+
+    `entity`, `start` and `end` choose the events. Their chains may begin before `start`.
+    """
+    explainer = open_explainer(self)
+    chosen = explain_selection(explainer, Selection(None, None, entity, start, end), 1)
+    return root_causes(explainer, chosen)
 
 
 def explanation_summary(self: Opened, explanations: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from pctl.api.log_defaults import longest_delays, recorded_flags
 from pctl.api.reading import READ_OPTIONS, read_data
 from pctl.data.dataset import Dataset, Layout, Profile
 from pctl.errors import PctlError, did_you_mean
 from pctl.language.nodes import (
+    And,
     Bins,
     Duration,
     Hypotheses,
     Name,
     Node,
+    Not,
     Pattern,
     Role,
     Rules,
@@ -31,6 +34,8 @@ from pctl.progress import Progress, quiet
 DEFAULT_MAX_LAG = 10
 STEPS_FOR_EACH_TERM = 5
 """Short data gets a shorter default lag, which leaves this many steps to each variable and lag."""
+MOST_LOG_TERMS = 4_000
+"""A log gets a longer default lag only up to this many causes times lags."""
 MOST_LEVELS = 50
 """A text column with more values than this names things, and is not expanded."""
 
@@ -55,20 +60,28 @@ def generate_rules(
     mapper: Callable[..., Any] = map,
 ) -> tuple[Rules, Dataset]:
     """The rules, parsed from their own text, and the data as a run of those rules reads it."""
-    window = Window(Duration(1), _longest_lag(question.max_lag))
+    given = _longest_lag(question.max_lag)
     forbidden = [statement for text in question.forbidden for statement in _parse_forbid(text)]
-    # The grid's margins depend only on how far the effects and the window look.
-    outline = Hypotheses(
-        "find", (_EVERYTHING,), (_EVERYTHING, *_formulas(question.effects)), window
-    )
-    dataset = read_data(Rules((outline,)), data, reading, progress=progress, mapper=mapper)
-    variables = _Variables.of(dataset, question.effects)
-    if question.max_lag is None and (lag := _affordable_lag(dataset, variables)) < DEFAULT_MAX_LAG:
-        shorter = replace(question, max_lag=lag)
-        return generate_rules(data, shorter, reading, progress=progress, mapper=mapper)
 
-    effects = tuple(map(variables.effect, question.effects)) or variables.all_effects()
-    statements = [Hypotheses("find", (_EVERYTHING,), effects, window)]
+    def read(lag: Duration) -> Dataset:
+        # The grid's margins depend only on how far the effects and the window look.
+        outline = _find((_EVERYTHING,), (_EVERYTHING, *_formulas(question.effects)), lag)
+        return read_data(Rules((outline,)), data, reading, progress=progress, mapper=mapper)
+
+    dataset = read(given)
+    variables = _Variables.of(dataset, question.effects)
+    searches = {given: question.effects}
+    if question.max_lag is None:
+        lags = _default_lags(dataset, variables, question.effects)
+        searches = {Duration(lag): effects for lag, effects in lags.items()}
+        if max(lags) != DEFAULT_MAX_LAG:
+            dataset = read(Duration(max(lags)))
+
+    causes = (_EVERYTHING, *variables.recorded.values())
+    statements = [
+        _find(causes, tuple(map(variables.effect, effects)) or variables.all_effects(), lag)
+        for lag, effects in searches.items()
+    ]
     if calendar := [n for n in dataset.flags if dataset.profiles[n].role == "calendar"]:
         statements.append(Hypotheses("forbid", tuple(map(Name, calendar)), (_EVERYTHING,)))
     statements += forbidden
@@ -79,7 +92,7 @@ def generate_rules(
         map(show, statements),
     ]
     text = "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
-    return parse_rules(text, "<generated rules>"), dataset
+    return parse_rules(text, "<generated rules>"), _with_unused_attributes(dataset, variables)
 
 
 @dataclass(frozen=True)
@@ -91,10 +104,12 @@ class _Variables:
     amounts: list[str]
     codes: list[str]
     texts: list[str]
+    recorded: dict[str, Node]
+    """A log's 0/1 attributes, each as a cause at the event that records it."""
 
     @classmethod
     def of(cls, dataset: Dataset, effects: tuple[str, ...]) -> "_Variables":
-        found = cls(dataset.profiles, [], [], [], [])
+        found = cls(dataset.profiles, [], [], [], [], {})
         asked = {*effects, *(effect.rpartition(".")[0] for effect in effects)}
         for name, profile in dataset.profiles.items():
             if profile.role not in ("variable", "event") and name not in asked:
@@ -105,6 +120,9 @@ class _Variables:
                 (found.codes if profile.coded else found.amounts).append(name)
             elif (profile.distinct or 0) <= MOST_LEVELS or name in asked:
                 found.texts.append(name)
+        for name, event, value in recorded_flags(dataset):
+            if name not in asked:
+                found.recorded[name] = And((Name(event), Name(name) if value else Not(Name(name))))
         if len(found.names) < 2:
             raise PctlError(
                 f"Discovery needs two variables, and the data has {len(found.names)} once times, "
@@ -116,6 +134,9 @@ class _Variables:
     @property
     def names(self) -> list[str]:
         return [*self.flags, *self.amounts, *self.codes, *self.texts]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names or name in self.recorded
 
     def bins(self) -> list[Bins]:
         statements = [
@@ -164,12 +185,40 @@ def _longest_lag(max_lag: int | str | None) -> Duration:
     return lag
 
 
-def _affordable_lag(dataset: Dataset, variables: _Variables) -> int:
-    axis = dataset.axis
-    lag = axis.count(axis.inside) // (STEPS_FOR_EACH_TERM * len(variables.names))
+def _find(causes: tuple[Node, ...], effects: tuple[Node, ...], lag: Duration) -> Hypotheses:
+    return Hypotheses("find", causes, effects, Window(Duration(1), lag))
+
+
+def _default_lags(
+    dataset: Dataset, variables: _Variables, effects: tuple[str, ...]
+) -> dict[int, tuple[str, ...]]:
+    """The effects to search up to each lag. No effects stand for all."""
+    axis, causes = dataset.axis, len(variables.names) + len(variables.recorded)
+    most = axis.count(axis.inside) // (STEPS_FOR_EACH_TERM * causes)
     if not axis.is_log:
-        lag = min(lag, int(np.median(axis.stops - axis.starts)) // 3)
-    return max(lag, 1)
+        most = min(most, int(np.median(axis.stops - axis.starts)) // 3, DEFAULT_MAX_LAG)
+    if most <= DEFAULT_MAX_LAG:
+        return {max(most, 1): effects}
+    most = min(most, MOST_LOG_TERMS // causes)
+    delays = longest_delays(dataset, effects or tuple(variables.names), DEFAULT_MAX_LAG, most)
+    lags = sorted(set(delays.values()))
+    if len(lags) == 1:
+        return {lags[0]: effects}
+    return {lag: tuple(name for name in delays if delays[name] == lag) for lag in lags}
+
+
+def _with_unused_attributes(dataset: Dataset, variables: _Variables) -> Dataset:
+    """With a note on them, or "no cause found" would seem to clear what was never tried."""
+    unused = [
+        name
+        for name, profile in dataset.profiles.items()
+        if profile.role == "attribute" and profile.distinct != 1 and name not in variables
+    ]
+    if not unused:
+        return dataset
+    names = ", ".join(unused[:8]) + f" and {len(unused) - 8:,} more" * (len(unused) > 8)
+    note = f"Not tried as causes: {names}. A rule can tie one to an event: EVENT & COLUMN > 4."
+    return replace(dataset, notes=(*dataset.notes, note))
 
 
 def _formulas(effects: tuple[str, ...]) -> list[Node]:
@@ -204,11 +253,10 @@ def _heading(dataset: Dataset, variables: _Variables, reading: Mapping[str, Any]
     if options := [name for name in READ_OPTIONS if reading.get(name) is not None]:
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in options)
         lines.append(f"Rules do not hold read options, so give these again: {flags}")
-    used = set(variables.names)
     left_out = [
         f"{name} ({'too many values' if profile.role == 'variable' else profile.role})"
         for name, profile in dataset.profiles.items()
-        if name not in used and profile.role != "layout"
+        if name not in variables and profile.role != "layout"
     ]
     if left_out:
         lines.append(f"Left out: {', '.join(left_out)}")

@@ -10,7 +10,7 @@ MaxLag = Annotated[
     typer.Option(
         metavar="LAG",
         help="The longest delay to look for: steps, or a duration such as 2h. "
-        "Default: 10 steps, or fewer in short data.",
+        "Default: 10 steps, fewer in short data, and up to 80 in a log with longer delays.",
     ),
 ]
 Effects = Annotated[
