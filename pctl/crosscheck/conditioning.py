@@ -26,6 +26,9 @@ class Pool:
                 # Bridged gaps serve only to rank terms. No test sees them.
                 bridged = values if known.all() else np.interp(rows, rows[known], values[known])
                 row[:] = bridged / (values[known].std() or 1.0)
+                # A fitted drift fades towards 0 between rare events, and products that underflow
+                # are a hundred times slower.
+                row[np.abs(row) < 1e-12] = 0
         self._covariances: dict[int, Floats] = {}
 
     def __len__(self) -> int:
