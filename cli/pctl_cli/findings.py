@@ -46,6 +46,8 @@ def show_summary(analysis: Analysis, db: Path, everything: bool = False) -> None
             _show_rejected(analysis, relations[~found], db)
         _show_without_cause(stored.effects, set(relations["effect"][found]))
         if not found.any():
+            if not everything:
+                _show_leads(analysis, relations)
             for text in advice(stored, relations):
                 line(f"  {text}")
     _show_checks(analysis.checks())
@@ -82,6 +84,8 @@ def show_next_steps(analysis: Analysis, db: Path) -> None:
         steps[command_line("explain", db, events.value_counts().index[0])] = (
             "what set off each event"
         )
+    if causes["cause"].isin(events).any():
+        steps[command_line("roots", db)] = "what begins the chains"
     if len(causes):
         steps[command_line("crosscheck", db)] = "second opinions from other methods"
     steps[command_line("report", db)] = "one HTML page to share"
@@ -107,6 +111,13 @@ def _show_rejected(analysis: Analysis, rejected: pd.DataFrame, db: Path) -> None
         line(
             f"  ... and {len(rejected) - len(shown):,} more: {command_line('causes', db, '--all')}"
         )
+
+
+def _show_leads(analysis: Analysis, relations: pd.DataFrame) -> None:
+    """Where a search proves nothing, the strongest of the questions that it leaves open."""
+    searched = relations[relations["statement"] == "find"]
+    for row in searched[searched["verdict"] == Verdict.UNDECIDED].head(REJECTED).itertuples():
+        line(f"  {sentence(row, analysis.stored.clock)}")
 
 
 def _show_without_cause(effects: list[str], explained: set[str]) -> None:

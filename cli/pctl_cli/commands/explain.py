@@ -6,7 +6,7 @@ import typer
 
 from pctl.explain.rows import ALL, EXPLANATION_COLUMNS, TOP, Kind
 from pctl_cli import output
-from pctl_cli.options import DEFAULT_DB, Db, FormatOption, Run
+from pctl_cli.options import DEFAULT_DB, Db, Entity, FormatOption, From, Run, To
 from pctl_cli.output import Format
 
 if TYPE_CHECKING:
@@ -26,15 +26,9 @@ def command(
     at: Annotated[
         str | None, typer.Option("--at", metavar="TIME", help="The time of one event.")
     ] = None,
-    start: Annotated[
-        str | None, typer.Option("--from", metavar="TIME", help="The first time of a range.")
-    ] = None,
-    end: Annotated[
-        str | None, typer.Option("--to", metavar="TIME", help="The last time or day of a range.")
-    ] = None,
-    entity: Annotated[
-        str | None, typer.Option("--entity", metavar="ID", help="Only this entity's events.")
-    ] = None,
+    start: From = None,
+    end: To = None,
+    entity: Entity = None,
     top: Annotated[
         int, typer.Option("--top", metavar="K", help="The most explanations for one event.")
     ] = TOP,
