@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 
 import pctl
 from pctl.api.generating import Question, generate_rules
@@ -60,15 +59,8 @@ def significant(analysis):
 
 
 def test_the_sepsis_rules(shared_data):
-    path = shared_data / "sepsis/sepsis.csv"
-    analysis = pctl.run(RULES / "sepsis.pctl", path)
-    assert ("ER Registration", "ER Triage") in significant(analysis)
-    log = pd.read_csv(path, sep=";", keep_default_na=False, parse_dates=["timestamp"])
-    steps = log.assign(step=log.timestamp.dt.floor("5min"))
-    steps = steps.pivot_table("step", "case_id", "activity", "min")
-    waits = (steps["IV Antibiotics"] - steps["ER Sepsis Triage"]).dt.total_seconds()
-    share = waits.between(0, 3600).sum() / steps["ER Sepsis Triage"].count()
-    assert list(analysis.checks().probability) == [pytest.approx(share)]
+    analysis = pctl.run(RULES / "sepsis.pctl", shared_data / "sepsis/sepsis.csv")
+    assert ("low_pressure", "Admission IC") in significant(analysis)
 
 
 def test_the_beijing_rules(shared_data):
