@@ -50,6 +50,10 @@ class Carriers:
         ranked = sorted(names, key=lambda name: -lift[name])
         if not ranked or lift[ranked[0]] <= 0.25 * -lift[ranked[-1]]:
             return ranked[-1:]
+        planes = self._design.study.propositions[ranked[0]].planes
+        # A bin that nearly always holds, such as no rain, is the norm: the other end is the news.
+        if lift[ranked[-1]] < 0 and bits.count(planes.value) > 0.7 * bits.count(planes.known):
+            return ranked[-1:]
         return [name for name in ranked if lift[name] >= 0.5 * lift[ranked[0]]][:2]
 
     def _carried(self, window: Window, name: str) -> Window:

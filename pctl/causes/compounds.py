@@ -72,9 +72,10 @@ def propose(evidence: Evidence, anchored: list[Hypothesis], cutoff: float) -> It
 def _may_join(design: Design, anchor: Hypothesis, partner: Proposition, negated: bool) -> bool:
     cause = design.study.propositions[anchor.direct.cause]
     effect = design.series[design.effects[anchor.effect]]
-    # Where b is an event that comes with a, `a & !b` only tells one way of recording a.
+    # Where b comes with a or with the effect, `a & !b` only tells how far things had got.
     a, b = Flag.of(cause, design.axis), Flag.of(partner, design.axis)
-    is_companion = negated and (go_together(a, b, 5) or go_together(b, a, 5))
+    pairs = [(a, b), (b, a), *([(b, effect)] if isinstance(effect, Flag) else [])]
+    is_companion = negated and any(go_together(one, other, 5) for one, other in pairs)
     return not (
         is_companion
         or {*cause.variables, *effect.variables}.intersection(partner.variables)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from pctl.causes.exposure import Exposure, Rows
-from pctl.causes.series import Values
+from pctl.causes.series import Level, Values
 from pctl.data.axis import Axis, Indices
 
 ENTITY, TIME_OF_DAY, DAY_OF_WEEK, DRIFT = "entity", "time of day", "day of week", "slow drift"
@@ -33,6 +33,15 @@ class Cycle:
         ticks = axis.clock.local_seconds(steps) if self.on_wall else steps
         assert ticks is not None
         return ticks % self.period / self.period
+
+    def steps(self, axis: Axis) -> float:
+        return self.period / (axis.clock.seconds or 1) if self.on_wall else self.period
+
+    def waves(self, axis: Axis, count: int) -> list[Level]:
+        """Its lowest harmonics, as series."""
+        angles = (2 * np.pi * self.phases(axis, axis.steps_at(np.arange(axis.size)))).astype("f")
+        waves = [wave(turns * angles) for turns in range(1, count + 1) for wave in (np.sin, np.cos)]
+        return [Level(self.name, (), wave, axis.inside, 0, 1) for wave in waves]
 
     def cells(self, axis: Axis, steps: Indices) -> Indices:
         cells = (self.phases(axis, steps) * self.size + 1e-9).astype(np.int64)
@@ -152,8 +161,8 @@ class Context:
 
     def is_even(self, words: Indices) -> NDArray[np.bool_]:
         """Whether each of some words of the axis lies within one cell of every part."""
-        axis, step = self.axis, self.axis.clock.seconds
-        if any(c.period / (step if c.on_wall and step else 1) < 128 for c in self.cycles):
+        axis = self.axis
+        if any(cycle.steps(axis) < 128 for cycle in self.cycles):
             return np.zeros(len(words), bool)
         firsts, lasts = 64 * words, np.minimum(64 * words + 63, axis.size - 1)
         alike = self.entries(Rows.at(firsts))[0] == self.entries(Rows.at(lasts))[0]

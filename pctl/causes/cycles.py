@@ -14,6 +14,7 @@ _LONGEST_SAMPLE = 1 << 15
 _MOST_SERIES = 24
 _NEIGHBOURS = 16
 _FEWEST_TURNS = 8
+_MOST_CYCLES = 2
 
 
 def with_found_cycles(context: Context, design: Design) -> Context:
@@ -34,16 +35,20 @@ def with_found_cycles(context: Context, design: Design) -> Context:
     beside = second.take(lines[:, None] + np.r_[-6:-2, 3:7], mode="clip")
     lines = lines[second[lines] > 5 * beside.max(axis=1)]
     for cycle in context.cycles:
-        period = cycle.period / (design.axis.clock.seconds or 1)
+        period = cycle.steps(design.axis)
         resolved = cycle.size >= period or lines * period / size <= cycle.size / 6
         lines = lines[~(_are_harmonics(lines, size, period) & resolved)]
     cycles: list[Cycle] = []
-    while len(lines) and len(cycles) < 2:
+    for _ in range(_MOST_CYCLES):
+        if not len(lines):
+            break
         period = _period(samples[0], lines, total[lines])
         cells = int(period) if period.is_integer() and period <= size / 12 else min(48, size // 24)
         if period > 96:
             cells = min(cells, max(24, int(design.axis.size**0.5 / 3)))
-        cycles.append(Cycle(f"a cycle of {period:.4g} steps", period, cells, False))
+        known = [cycle.steps(design.axis) for cycle in (*context.cycles, *cycles)]
+        if not any(abs(period / other - 1) < 0.01 for other in known):
+            cycles.append(Cycle(f"a cycle of {period:.4g} steps", period, cells, False))
         # A cycle without noise spills faint lines that are no cycle of their own.
         strong = total[lines] > total[lines].max() / 5
         lines = lines[strong & ~_are_harmonics(lines, size, period)]

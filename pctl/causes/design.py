@@ -49,9 +49,11 @@ class Design:
         measured = [level for level in values if level]
         needed = _regressors(study, {level.name for level in measured})
         flags = tuple(Flag.of(proposition, study.axis) for proposition in needed)
-        bands = _bands(study, len(flags) + len(measured))
+        bands = _bands(study, len(flags), len(measured))
         with_shapes = (len(flags) + len(SHAPES) * len(measured)) * len(bands)
         affordable = with_shapes <= min(_EASY_COLUMNS, bits.count(study.axis.inside) / 4)
+        if not bands.are_single:
+            affordable &= len(bands) <= _quick_bands(study.axis, len(flags), 3 * len(measured))
         shapes = SHAPES if affordable else SHAPES[:1]
         levels = tuple(level.shaped(shape) for level in measured for shape in shapes)
         return cls(study, flags, levels, bands)
@@ -178,8 +180,13 @@ def _regressors(study: Study, measured: set[str]) -> Iterable[Proposition]:
             yield proposition
 
 
-def _bands(study: Study, series: int) -> Bands:
-    axis = study.axis
+def _quick_bands(axis: Axis, flags: int, levels: int) -> int:
+    """How many bands take a few seconds. Each pair of them is a count over the whole axis."""
+    return int((2e10 / len(axis.inside)) ** 0.5 / max(flags + 6 * levels, 1))
+
+
+def _bands(study: Study, flags: int, levels: int) -> Bands:
+    axis, series = study.axis, flags + levels
     room = axis.reach if len(axis.starts) > 1 or len(axis.folds) else axis.size // 20
     windows = [
         (query.start, query.end or max(query.start, min(query.start + _OPEN_WINDOW_LAGS - 1, room)))
@@ -188,6 +195,9 @@ def _bands(study: Study, series: int) -> Bands:
     longest = max((end for _, end in windows), default=1)
     budget = min(_EASY_COLUMNS, bits.count(axis.inside) // 3) // max(series, 1)
     most = min(max(budget, min(12, MOST_COLUMNS // 2 // max(series, 1)), 2), 128)
+    # Single lags cost little, except at each edge of a fold.
+    if longest > most or len(axis.folds) * (series * longest) ** 2 > 2e10:
+        most = min(most, max(_quick_bands(axis, flags, levels), 12))
     bands = Bands.up_to(longest, most, windows)
     if series * len(bands) > MOST_COLUMNS:
         raise PctlError(

@@ -72,10 +72,11 @@ class Adjustment:
 
     def coefficients(self, terms: list[Term]) -> tuple[Values, Values]:
         """Of several terms at once, with errors that take all steps as alike and independent."""
-        values, covariance = self._joint(terms)
+        values, covariance = self.joint(terms)
         return values, np.sqrt(np.abs(covariance.diagonal()))
 
-    def _joint(self, terms: list[Term]) -> tuple[Values, Values]:
+    def joint(self, terms: list[Term]) -> tuple[Values, Values]:
+        """The same with their whole covariance."""
         sample = self._sample
         places = [sample.place[term] for term in terms]
         mixes = sample.solve(self._gram, self._rivals, [*places, sample.EFFECT])
@@ -87,7 +88,7 @@ class Adjustment:
 
     def pull(self, term: Term, own: list[Term], bias: float) -> float:
         """What a term's z score owes to own lags that sum to as much as `bias` too little."""
-        values, covariance = self._joint([term, *own])
+        values, covariance = self.joint([term, *own])
         widths = np.array([0, *(one.end - one.start + 1 for one in own)])
         missing = np.clip(1 - widths @ values, 0, bias)
         moved = covariance[0] @ widths / (widths @ covariance @ widths) * missing

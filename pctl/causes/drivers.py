@@ -9,13 +9,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pctl.causes.regression import Regression
+from pctl.causes.regression import Moments, Regression
 from pctl.causes.series import Level, Values, evenly
+from pctl.data import bits
 from pctl.data.axis import Indices
 
 _FEWEST_SERIES, _MOST_SERIES = 6, 64
 _SHARED_VARIANCE = 0.35
 _MOST_DRIVERS = 3
+_FEWEST_BURSTY = 4
+
+
+def activity(moments: Moments) -> Level | None:
+    """How many of the events that come in bursts happen at each step, if several kinds do."""
+    design = moments.design
+    bursty = [
+        number
+        for number in range(len(design.flags))
+        if design.is_rival[number] and moments.memory[number] < 0.25
+        if moments.have_memory(number, number)
+    ]
+    if len(bursty) < _FEWEST_BURSTY:
+        return None
+    counts = np.zeros(design.axis.size, np.float32)
+    for number in bursty:
+        counts += bits.unpack(design.words[number], len(counts))
+    return Level("", (), counts, design.axis.inside, 0.0, float(counts.max()))
 
 
 @dataclass(frozen=True, eq=False)

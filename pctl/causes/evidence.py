@@ -7,11 +7,11 @@ import numpy as np
 
 from pctl.causes.contests import Contests, Mask
 from pctl.causes.design import Design
-from pctl.causes.drivers import Drivers
+from pctl.causes.drivers import Drivers, activity
 from pctl.causes.fairness import Court
 from pctl.causes.questions import Question
 from pctl.causes.rivalry import Contest
-from pctl.causes.series import Values, evenly
+from pctl.causes.series import Level, Values, evenly
 from pctl.causes.tails import LEVEL, z_of_tail
 from pctl.causes.windows import Pairs, strongest_normal_z
 from pctl.data.axis import Indices
@@ -42,6 +42,10 @@ class Evidence:
     @property
     def design(self) -> Design:
         return self.courts[0].regression.design
+
+    @cached_property
+    def activity(self) -> Level | None:
+        return activity(self.courts[0].regression.moments)
 
     @cached_property
     def strongest(self) -> tuple[Indices, Indices, Values]:
@@ -128,6 +132,7 @@ class _Scoring:
             @ self.score[leading]
             / np.sqrt(np.abs(variances)[:, :, None] * regression.variance)
         )
+        z /= np.sqrt(regression.moments.crowding(leading))[:, None]
         foreign = regression.clusters[leading, None] != regression.clusters[design.effects]
         z = z[telling[:, :, None] & (foreign & self.court.pairs[leading])[:, None]]
         if len(z) <= _FEWEST_FOR_A_NULL:

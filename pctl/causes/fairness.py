@@ -6,6 +6,7 @@ cause is judged in a second regression, without the part of the context that det
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +15,12 @@ from scipy import special
 from pctl.causes.context import DAY, DAY_OF_WEEK, DRIFT, ENTITY, TIME_OF_DAY, WEEK, Context, Cycle
 from pctl.causes.exposure import Exposure
 from pctl.causes.regression import Regression
-from pctl.causes.series import Values, evenly
+from pctl.causes.series import Level, Values, evenly
 from pctl.data import bits
 from pctl.data.axis import Indices
+from pctl.logic.kernels import cross_counts
 
-_FEWEST_ENTITIES = 20
+_FEWEST_ENTITIES, _FEWEST_OPENINGS = 20, 8
 _DETERMINED, _MOSTLY_TAKEN = 0.002, 0.3
 _SLOW = frozenset([DRIFT])
 
@@ -33,6 +35,21 @@ class Court:
     """The parts of the context that it leaves out."""
     cycle: Cycle | None = None
     """The cycle among them, if it is fine enough to tell a step from a smooth swing."""
+
+    @cached_property
+    def swing(self) -> list[Level]:
+        """The smooth part of the cycle that it leaves out."""
+        return self.cycle.waves(self.regression.design.axis, 2) if self.cycle else []
+
+    @cached_property
+    def ripples(self) -> list[Level]:
+        """The smooth part of each cycle whose cells span several steps. A level for each cell
+        leaves a sawtooth of it, which any number that swings with the cycle would predict."""
+        axis, cycles = self.regression.design.axis, self.regression.context.cycles
+        coarse = [
+            c for c in cycles if c.size < c.steps(axis) and not (c.on_wall and c.period > DAY)
+        ]
+        return [wave for cycle in coarse for wave in cycle.waves(axis, 3)]
 
     @property
     def lowering(self) -> float:
@@ -49,14 +66,15 @@ def courts(
 ) -> list[Court]:
     design, context = main.design, main.context
     causes = {design.source_name(name) for query in design.study.queries for name in query.causes}
-    taken = [
-        number
-        for number in np.flatnonzero(main.share_left < _MOSTLY_TAKEN)
-        if design.source_name(design.series[number].name) in causes
-    ]
+    asked = [n for n, one in enumerate(design.series) if design.source_name(one.name) in causes]
+    opening = _opening(main, exposure, asked)
+    taken = [n for n in asked if main.share_left[n] < _MOSTLY_TAKEN and n not in opening]
+    by_release = _by_release(main, exposure, taken)
+    if opening:
+        by_release.setdefault(frozenset([ENTITY]), []).extend(opening)
     remaining = np.outer(design.is_rival, np.ones(len(design.effects), bool))
     others = []
-    for released, members in _by_release(main, exposure, taken).items():
+    for released, members in by_release.items():
         is_slow = released == _SLOW
         names = released | {c.name for c in context.cycles if is_slow and not c.on_wall}
         if not names & set(context.names):
@@ -68,6 +86,25 @@ def courts(
         cycle = next((c for c in context.cycles if {c.name} == released and c.size >= 12), None)
         others.append(Court(regression, pairs, frozenset() if is_slow else released, cycle))
     return [Court(main, remaining), *others]
+
+
+def _opening(main: Regression, exposure: Exposure, asked: list[int]) -> list[int]:
+    """The flags that hold only as a trace begins, such as a finding on admission.
+
+    They tell what kind of case it is, so a level for each entity would take most of their effect.
+    """
+    design, axis = main.design, main.design.axis
+    if len(axis.starts) < _FEWEST_ENTITIES or not main.context.by_entity:
+        return []
+    ends = np.minimum(axis.starts + max(design.bands.longest // 4, 1), axis.stops)
+    early = bits.from_ranges(axis.starts, ends, axis.size)
+    if bits.count(early) > exposure.steps / 4:
+        return []
+    flags = [number for number in asked if design.is_flag(number)]
+    words = design.words[flags]
+    counts = cross_counts(words, np.array([early, axis.inside]))
+    is_opening = (counts[:, 0] >= 0.9 * counts[:, 1]) & (counts[:, 1] >= _FEWEST_OPENINGS)
+    return [number for number, opens in zip(flags, is_opening, strict=True) if opens]
 
 
 def _by_release(main: Regression, exposure: Exposure, taken: list) -> dict[frozenset[str], list]:

@@ -19,12 +19,12 @@ from pctl.causes.sample import Sample, Term, choose_rows
 from pctl.causes.series import Level
 from pctl.causes.short_traces import has_short_traces, in_halves
 from pctl.causes.tails import z_of_t
-from pctl.causes.terms import Terms
+from pctl.causes.terms import CLEAR_Z, Terms
 from pctl.causes.vetoes import Vetoes
 
 _SLACK = 0.7
 _MOST_STEPS_FOR_SLACK = 100_000
-_CLEAR_Z = 20.0
+_AMPLE_Z = 20.0
 _MOST_CELLS, _ROWS_ALWAYS = 1_500_000, 50_000
 _FEWEST_ROWS_KEPT = 0.25
 _AGREES_Z = 1.64
@@ -34,13 +34,15 @@ _AGREES_Z = 1.64
 def slack(evidence: Evidence, hypothesis: Hypothesis) -> float:
     """How far this test may raise a z score. Between flags it is the sharper of the two.
 
-    Not where hidden drivers show, since the regression on all series adjusts for those better,
+    Not where there may be hidden drivers, which the regression on all series adjusts for better,
     and not on long data, where the second look costs much and finds only the faintest links.
     """
     design, window = evidence.design, hypothesis.direct
-    are_flags = design.is_flag(design.effects[hypothesis.effect]) and design.is_flag(window.series)
-    is_worth_it = evidence.spread < 1.1 and design.axis.size <= _MOST_STEPS_FOR_SLACK
-    return _SLACK if are_flags and is_worth_it and window.z > 0 else 0.0
+    if window.z <= 0 or evidence.spread > 1.1 or design.axis.size > _MOST_STEPS_FOR_SLACK:
+        return 0.0
+    pair = int(design.effects[hypothesis.effect]), window.series
+    may_share_a_state = evidence.courts[0].regression.moments.have_memory(*pair)
+    return _SLACK if design.is_flag(max(pair)) and not may_share_a_state else 0.0
 
 
 class Recheck:
@@ -50,7 +52,7 @@ class Recheck:
         self._evidence, self._terms = evidence, terms
         axis, context, columns = evidence.design.axis, terms.court.regression.context, terms.all()
         weakest = max(min(abs(h.direct.z) for h in terms.judged), 1.0)
-        share = (_CLEAR_Z / weakest) ** 2
+        share = (_AMPLE_Z / weakest) ** 2
         judged = list(terms.judged.values())
         most = max(_MOST_CELLS // (len(columns) + 3), _ROWS_ALWAYS)
         rows = choose_rows(terms.effect, judged, terms.watched, share, most, exposure, context)
@@ -95,7 +97,9 @@ class Recheck:
         lean *= hypothesis.question.direction
         vetoes = Vetoes(hypothesis, terms, sample, adjustment, lean, self._evidence.spread)
         allowed = abs(window.z) + slack(self._evidence, hypothesis)
-        z = lean * self._z(hypothesis, adjustment, slope, sharpen=abs(window.z) < min(allowed, 6))
+        z = lean * self._z(
+            hypothesis, adjustment, slope, sharpen=abs(window.z) < min(allowed, CLEAR_Z)
+        )
         z = min(z - vetoes.owed_to_levels(), allowed) if min(z, lean * slope.z) > 0 else 0.0
         if isinstance(terms.effect, Level) or reported != term:
             size = adjustment.slope(reported, sample.RAW)

@@ -17,7 +17,7 @@ _RIDGE = 1e-8
 _NOTHING_LEFT = 1e-6
 _TWIN_CORRELATION = 0.97
 _TWIN_TOLERANCE = 0.1
-_PAIRED = 0.8
+_PAIRED, _PAIRED_FLAGS = 0.8, 0.6
 
 
 class Moments:
@@ -69,6 +69,22 @@ class Moments:
         means = self.totals[a, one].sum() * self.totals[b, other].sum() / self.steps
         spreads = self.own[a, one, one].sum() * self.own[b, other, other].sum()
         return float((self.products[a, one, b, other].sum() - means) / np.sqrt(max(spreads, 1e-18)))
+
+    def have_memory(self, one: int, other: int) -> bool:
+        """Whether two series both resemble their own pasts by more than chance."""
+        least = 2.5 / np.sqrt(self.steps * len(self.design.bands))
+        return bool(min(self.burstiness[one], self.burstiness[other]) > least)
+
+    def crowding(self, series: Indices) -> Values:
+        """[series, effect]: how many times its usual variance a 0/1 effect has after a flag.
+
+        Never below 1. A score between events allows for this itself.
+        """
+        flags, effects = len(self.design.flags), self.design.effects
+        rate = (self.totals[effects, 0] / self.steps).clip(1e-12, 1 - 1e-12)
+        after = self.hits[series].sum(axis=1) / self.totals[series, 1:].sum(axis=1).clip(1)[:, None]
+        ratio = (after * (1 - after) / (rate * (1 - rate))).clip(1)
+        return np.where((series < flags)[:, None] & (effects < flags), ratio, 1)
 
     def variance_by_chance(self) -> Values:
         """[series, effect]: the effect's variance, widened as Bartlett's formula has it where both
@@ -190,7 +206,9 @@ class Regression:
         block = gram[columns[:, None], columns]
         precision = np.linalg.inv(block + np.diag(1e-3 * block.diagonal() + _NOTHING_LEFT))
         spreads = np.sqrt(np.abs(precision.diagonal()))
-        one, other = np.nonzero(np.abs(precision) > _PAIRED * spreads * spreads[:, None])
+        is_flag = leading < len(self.design.flags)
+        least = np.where(is_flag & is_flag[:, None], _PAIRED_FLAGS, _PAIRED)
+        one, other = np.nonzero(np.abs(precision) > least * spreads * spreads[:, None])
         return list(zip(leading[one].tolist(), leading[other].tolist(), strict=True))
 
     def _entangled(self, precision: Values, own_precision: Values) -> list[tuple[int, int]]:

@@ -52,6 +52,9 @@ class Sample:
             if isinstance(term.series, Flag):
                 columns[place] = term.series.total(rows.positions, term.start, term.end)
                 continue
+            if term.start == term.end == 0:
+                columns[place] = term.series.take(rows.positions)
+                continue
             if term.series not in totals:
                 totals = {term.series: term.series.running_total()}
             upper, lower = rows.positions - term.start + 1, rows.positions - term.end

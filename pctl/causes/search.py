@@ -160,10 +160,5 @@ def _rank(relation: Relation) -> tuple[int, float, float, str, str]:
         lift = (relation.probability - relation.baseline) / (abs(relation.baseline) or 1) ** 0.5
         return rank, -lift * relation.support**0.5, 0, relation.effect, relation.cause
     certainty = abs(relation.direct_effect) / ((relation.high - relation.low) or 1e-300)
-    return (
-        rank,
-        relation.p_value,
-        0 if isnan(certainty) else -certainty,
-        relation.effect,
-        relation.cause,
-    )
+    certainty = 0 if isnan(certainty) else certainty
+    return rank, -certainty, relation.p_value, relation.effect, relation.cause

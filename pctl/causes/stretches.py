@@ -17,7 +17,7 @@ from pctl.logic.kernels import paired_counts, spreads
 from pctl.logic.observed import whole_window
 from pctl.logic.planes import Planes
 from pctl.logic.study import Measure
-from pctl.logic.temporal import eventually, once
+from pctl.logic.temporal import eventually, once, throughout
 
 Span = tuple[int, int | None]
 
@@ -98,7 +98,10 @@ class Stretch:
         return counts
 
     def _whole_window(self, known: Words, span: Span, back: bool) -> Words:
-        return whole_window(known, span, self.axis, back=back) & self.counted
+        start, end = span
+        if end is None:
+            return whole_window(known, span, self.axis, back=back) & self.counted
+        return throughout(known, *((start, end) if back else (-end, -start))) & self.counted
 
 
 def _part(axis: Axis, low: int, high: int) -> Axis:

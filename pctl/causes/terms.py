@@ -1,6 +1,7 @@
 """The terms that one effect is tested again with, and which of them are a cause's rivals."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from pctl.causes.lags import Bands
 from pctl.causes.sample import Term
 from pctl.causes.series import Flag, Level, Series, go_together
 from pctl.logic.study import horizon
+
+CLEAR_Z = 6.0
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,17 @@ class Terms:
         drivers = evidence.drivers.apart_from(self._effect) if evidence.drivers else []
         self.drivers_past = [Term(one, *lags) for one in drivers for lags in self._lags]
         self.drivers_now = [Term(one, 0, 0) for one in drivers]
-        self.swing = self._swing()
+        self.swing = [Term(wave, 0, 0) for wave in self.court.swing]
+        is_smooth = isinstance(self.effect, Level) or self.memory > 0.5
+        self._ripples = [Term(wave, 0, 0) for wave in self.court.ripples] if is_smooth else []
         self.judged = {h: self._judged(h) for h in candidates}
         self.reported = {h: self._reported(h) for h in candidates}
         self.watched = [Term(design.series[r.series], r.start, r.end) for r in rivals]
+        self._activity: list[Term] = []
+        if self.is_event and any(map(self._may_be_a_burst, candidates)) and evidence.activity:
+            edges = design.bands.longest * np.array([0, 1, 3, 8])
+            spans = pairwise(edges.tolist())
+            self._activity = [Term(evidence.activity, low + 1, high) for low, high in spans]
         self.coinciding = {h: self._coinciding(h) for h in candidates}
 
     @property
@@ -70,35 +80,38 @@ class Terms:
         return isinstance(self.effect, Flag) and self.memory < 0.25
 
     def all(self) -> list[Term]:
-        flanks = [flank for term in self.judged.values() for flank in self.flanks(term)]
+        flanks = [flank for hypothesis in self.judged for flank in self.flanks(hypothesis)]
         named = [*self.judged.values(), *self.reported.values()]
         named += [term for terms in self.coinciding.values() for term in terms]
         named += self.measure[:1] if self.measure else ()
-        held = [*self._owners, *self.drivers_past, *self.drivers_now, *self.swing]
+        held = [
+            *self._owners,
+            *self._activity,
+            *self._ripples,
+            *self.drivers_past,
+            *self.drivers_now,
+            *self.swing,
+        ]
         return list(dict.fromkeys([*held, *named, *flanks]))
 
     def rivals_of(self, hypothesis: Hypothesis) -> list[Term]:
         owners = {o for o in set(self._owners.values()) if self._is_rival(o, hypothesis)}
         terms = [term for term, owner in self._owners.items() if owner in owners]
-        return terms + self.drivers_past + self.coinciding[hypothesis]
+        terms += self._activity if self._may_be_a_burst(hypothesis) else []
+        return terms + self._ripples + self.drivers_past + self.coinciding[hypothesis]
 
-    def flanks(self, term: Term) -> list[Term]:
-        """A flag just before the longest lag, and just after the effect, if its window is wide."""
-        longest = self._design.bands.longest
-        is_wide = 2 * (term.end - term.start + 1) >= longest
-        if not (isinstance(term.series, Flag) and is_wide) or self.court.released:
+    def flanks(self, hypothesis: Hypothesis) -> list[Term]:
+        """The cause after the effect and at its step, if both series have memory."""
+        term, moments = self.judged[hypothesis], self.court.regression.moments
+        if self.court.released or not moments.have_memory(self._effect, hypothesis.direct.series):
             return []
-        far = horizon(longest)
-        return [Term(term.series, longest + 1, far), Term(term.series, longest - far, -1)]
+        lags = [(-max(term.end, 3), -1), (0, 0)]
+        return [Term(term.series, *span) for span in lags]
 
-    def _swing(self) -> list[Term]:
-        """The two lowest harmonics of the cycle that the court leaves out."""
-        axis, cycle = self._design.axis, self.court.cycle
-        if cycle is None:
-            return []
-        angles = 2 * np.pi * cycle.phases(axis, axis.steps_at(np.arange(axis.size)))
-        waves = [wave(turns * angles) for turns in (1, 2) for wave in (np.sin, np.cos)]
-        return [Term(Level(cycle.name, (), wave, axis.inside, 0, 1), 0, 0) for wave in waves]
+    def _may_be_a_burst(self, hypothesis: Hypothesis) -> bool:
+        """One of many series tells little of a state that all of them show, so only a weak finding
+        can be that. For a strong one, overall activity would hold its own consequences fixed."""
+        return abs(hypothesis.direct.z) < CLEAR_Z and bool(self.flanks(hypothesis))
 
     def _coinciding(self, hypothesis: Hypothesis) -> list[Term]:
         """The occurrences of a compound's anchor that came with the effect.
@@ -159,11 +172,10 @@ class Terms:
         """The same time a day and a week ago. The context has one daily shape, but the real one
         grows and shrinks, and any series that swings with the day would stand in for that."""
         design, regression = self._design, self.court.regression
-        axis, step = design.axis, design.axis.clock.seconds
+        axis = design.axis
         if len(axis.folds) or self.court.released or regression.moments.memory[series] < 0.5:
             return []
-        cycles = regression.context.cycles
-        periods = {cycle.period / (step if cycle.on_wall and step else 1) for cycle in cycles}
+        periods = {cycle.steps(axis) for cycle in regression.context.cycles}
         room = axis.size / len(axis.starts) / 8
         fitting = [round(p) for p in sorted(periods) if design.bands.longest < p < room]
         return [(p + extra, p + extra) for p in fitting for extra in (0, 1, 2)]

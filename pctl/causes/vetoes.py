@@ -9,12 +9,15 @@ from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.regression import Moments
 from pctl.causes.sample import Sample, Term
 from pctl.causes.series import Flag, Values, go_together
-from pctl.causes.terms import Terms
+from pctl.causes.terms import CLEAR_Z, Terms
+from pctl.data import bits
+from pctl.logic.study import horizon
 
 SHARED_BURSTS = "bursts of activity that both share"
+SHARED_LEVEL = "a slow change that both share"
 HIDDEN_DRIVER = "a driver that is not in the data"
 _PULL_PER_KNOT = 6
-_FEWEST_BEFORE = 4
+_FEWEST_REVERSED = 4
 _COMPOUND_Z = 3.0
 
 
@@ -42,7 +45,7 @@ class Vetoes:
         left: dict[str | None, float] = {
             None: z,
             HIDDEN_DRIVER: self._beyond_drivers(),
-            SHARED_BURSTS: z * self._beyond_bursts(),
+            SHARED_BURSTS if terms.is_event else SHARED_LEVEL: self._beyond_shared_state(),
         }
         if terms.swing and window.cause not in self.hypothesis.question.query.named:
             left[terms.swing[0].series.name] = self._beyond_swing()
@@ -84,10 +87,16 @@ class Vetoes:
         return direction * slope.z > _COMPOUND_Z
 
     def _is_done_with(self) -> bool:
-        """Whether the effect is an event that comes with the cause, and so is not due again."""
+        """Whether the effect is merely not due: it came with the cause, or the cause ends a log's
+        trace, whose last steps are empty by definition."""
         effect, cause = self.terms.effect, self.terms.reported[self.hypothesis].series
         if not (isinstance(effect, Flag) and isinstance(cause, Flag)):
             return False
+        design = self._moments.design
+        ones, axis = bits.ones(cause.words), design.axis
+        to_go = axis.stops[axis.entity_at(ones)] - ones
+        if axis.is_log and np.mean(to_go <= design.bands.longest + 1) > 0.25:
+            return True
         return self.terms.is_event and go_together(cause, effect, 5)
 
     def _can_be_masked(self, size: float) -> bool:
@@ -156,20 +165,39 @@ class Vetoes:
         bare = self.adjustment.against([*self._own_past, *terms.drivers_past, *terms.drivers_now])
         return self.lean * bare.slope(self._term, self.sample.EFFECT).z / self.spread
 
-    def _beyond_bursts(self) -> float:
-        """The share of a term's effect that does not also show both long before and after it.
+    def _beyond_shared_state(self) -> float:
+        """The z score of what a term has beyond a hidden state that drives both series.
 
-        No cause acts backwards, so what shows on both sides is a state that drives both series.
+        Each series is then a noisy reading of that state, so the effect's older lags still tell of
+        it, and so do the cause's values at the effect's step and after it, as much as those before.
+        No cause acts backwards, and feedback skips the step in between.
         """
-        flanks = self.terms.flanks(self._term)
-        if not flanks:
-            return 1.0
-        values, errors = self.adjustment.coefficients([self._term, *flanks])
-        values *= np.sign(values[0])
-        if not (values[1:] > 1.5 * errors[1:]).all():
-            return 1.0
-        if isinstance(self.terms.effect, Flag):
-            before = self.sample.outcome * (self._active(flanks[1]) > 0)
-            if self.sample.weights @ before < _FEWEST_BEFORE:
-                return 1.0
-        return float(max(0.0, 1 - 2 * values[1:].min() / values[0]))
+        flanks = self.terms.flanks(self.hypothesis)
+        if (
+            not flanks
+            or self.hypothesis.compound
+            or not (self.terms.is_event or self._has_long_memory())
+        ):
+            return np.inf
+        # The other rivals are readings of the state too, and would leave little of it to see.
+        values, covariance = self.adjustment.against(self._own_past).joint([self._term, *flanks])
+        (before, after, now), errors = values * self.lean, np.sqrt(np.abs(covariance.diagonal()))
+        is_clear = self.terms.is_event and abs(self.hypothesis.direct.z) >= CLEAR_Z
+        dips = now + 2 * errors[2] < min(before, after) * (1 if is_clear else 0.6)
+        if before < 0 or after < 2 * errors[1] or dips:
+            return np.inf
+        if isinstance(self.terms.effect, Flag) and isinstance(self._term.series, Flag):
+            reversed_ = self.sample.outcome * (self._active(flanks[0]) > 0)
+            if self.lean > 0 and self.sample.weights @ reversed_ < _FEWEST_REVERSED:
+                return np.inf
+        contrast = np.array([1, -1, 0])
+        return float((before - after) / np.sqrt(abs(contrast @ covariance @ contrast)))
+
+    def _has_long_memory(self) -> bool:
+        own = [past for past in self._own_past if past.series is self.terms.effect]
+        own = [past for past in own if past.end <= horizon(self._moments.design.bands.longest)]
+        if len(own) < 2:
+            return False
+        values, covariance = self.adjustment.against([]).joint(own)
+        older = np.array([(past.end - past.start + 1) * (past.start > 1) for past in own])
+        return bool(older @ values > 1.5 * np.sqrt(abs(older @ covariance @ older)))
