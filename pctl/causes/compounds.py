@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import compress
 
 import numpy as np
 
@@ -10,14 +12,18 @@ from pctl.causes.evidence import Evidence
 from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.recheck import slack
 from pctl.causes.series import Flag, Values, go_together
+from pctl.causes.stretches import Stretch, stretches
 from pctl.causes.tails import z_of_tail
 from pctl.data import bits
+from pctl.data.axis import Indices
 from pctl.language.parser import parse_formula
 from pctl.language.printer import show
-from pctl.logic.kernels import cross_counts, paired_counts, spreads
+from pctl.logic.kernels import cross_counts, spreads
 from pctl.logic.study import Proposition
+from pctl.logic.threads import threaded_map
 
 _FEWEST_STEPS = 8
+_WORDS = 900
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +79,7 @@ def _may_join(design: Design, anchor: Hypothesis, partner: Proposition, negated:
     cause = design.study.propositions[anchor.direct.cause]
     effect = design.series[design.effects[anchor.effect]]
     # Where b comes with a or with the effect, `a & !b` only tells how far things had got.
-    a, b = Flag.of(cause, design.axis), Flag.of(partner, design.axis)
+    a, b = (Flag(p.name, (), p.planes.value, p.planes.known) for p in (cause, partner))
     pairs = [(a, b), (b, a), *([(b, effect)] if isinstance(effect, Flag) else [])]
     is_companion = negated and any(go_together(one, other, 5) for one, other in pairs)
     return not (
@@ -95,26 +101,41 @@ def _interactions(
 
     It is left at 0 for an anchor that comes nowhere near `least` against one background for all.
     """
-    inside = design.axis.inside
-    values = np.array([*(partner.planes.value for partner in partners), inside])
-
-    def with_and_without(rows: bits.Words) -> Values:
-        counts = cross_counts(rows, values).astype(np.float64)
-        return np.array([counts[:, :-1], counts[:, -1:] - counts[:, :-1]])
-
-    names, cause = np.unique([h.direct.cause for h in anchored], return_inverse=True)
-    causes = np.array([design.study.propositions[name].planes.value for name in names])
-    effects = design.effects[[h.effect for h in anchored]]
-    ahead = np.array([(-h.direct.end, -h.direct.start) for h in anchored]).T
-    follows = spreads(design.words, effects, *ahead)
-    follows &= inside
-    caused, hit = with_and_without(causes)[:, cause], with_and_without(causes[cause] & follows)
+    caused, hit, overall = _counts(design, anchored, partners, after_cause=True)
+    steps = bits.count(design.axis.inside)
     z = np.zeros(caused.shape)
-    overall = (paired_counts(follows, follows) / bits.count(inside))[:, None]
-    near = _lift_z(caused, hit, hit + overall, caused + 1).max(axis=(0, 2)) > least - 1
-    steps, all_hits = with_and_without(inside[None]), with_and_without(follows[near])
-    z[:, near] = _lift_z(caused[:, near], hit[:, near], all_hits, steps)
+    near = _lift_z(caused, hit, hit + overall / steps, caused + 1).max(axis=(0, 2)) > least - 1
+    if near.any():
+        chosen = list(compress(anchored, near))
+        every, all_hits, _ = _counts(design, chosen, partners, after_cause=False)
+        z[:, near] = _lift_z(caused[:, near], hit[:, near], all_hits, every)
     return z
+
+
+def _counts(
+    design: Design, anchored: list[Hypothesis], partners: list[Proposition], after_cause: bool
+) -> tuple[Values, Values, Values]:
+    """[with the partner or without, anchor, partner]: the anchor's steps, or else all steps, and
+    those of them that its effect follows. Last, [anchor, 1] all steps that its effect follows."""
+    names, cause = np.unique([h.direct.cause for h in anchored], return_inverse=True)
+    causes = [design.study.propositions[name].planes.value for name in names]
+    effects, effect = np.unique(design.effects[[h.effect for h in anchored]], return_inverse=True)
+    ahead = np.array([(-h.direct.end, -h.direct.start) for h in anchored]).T
+
+    def count(part: Stretch) -> tuple[Indices, Indices]:
+        values = np.array([*(part.cut(one.planes.value) for one in partners), part.counted])
+        values &= part.counted
+        steps = np.array([part.cut(one) if after_cause else part.counted for one in causes])
+        follows = spreads(np.array([part.cut(design.words[n]) for n in effects]), effect, *ahead)
+        overall = cross_counts(follows, part.counted[None])
+        follows &= steps[cause]
+        counts = [cross_counts(steps, values)[cause], cross_counts(follows, values)]
+        return np.array(counts), overall
+
+    parts = stretches(design.axis, design.bands.longest, words=_WORDS)
+    counts, overall = reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), threaded_map(count, parts))
+    sides = np.array([counts[..., :-1], counts[..., -1:] - counts[..., :-1]], np.float64)
+    return sides[:, 0], sides[:, 1], overall
 
 
 def _lift_z(caused: Values, hit: Values, all_hits: Values, steps: Values) -> Values:

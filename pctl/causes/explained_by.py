@@ -4,13 +4,10 @@ The covariance of a cause's window with the effect is the sum of its covariances
 the fitted model. Each rival, and each part of the context, gets its term's share of that sum.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from pctl.causes.hypothesis import Window
 from pctl.causes.regression import Regression
-from pctl.causes.series import Values
 
 _LEAST_SHARE = 0.15
 _MOST_NAMES = 3
@@ -24,39 +21,36 @@ class Accounts:
         design, target = self._design, self._design.effects[effect]
         self._names = {design.groups[series]: name for series, name in names.items()}
         self._names[design.groups[target]] = f"earlier {design.series[target].name}"
-        self._series = np.flatnonzero(np.isin(design.groups, list(self._names)))
+        self._series = np.flatnonzero((design.groups[:, None] == list(self._names)).any(axis=1))
+        # The terms: each of those series at each lag, and then the columns of the context.
+        parts = [(self._names[group], len(design.bands)) for group in design.groups[self._series]]
+        parts += regression.context.parts
+        self._called = list(dict.fromkeys(name for name, _ in parts))
+        owners = [self._called.index(name) for name, _ in parts]
+        self._owners = np.repeat(owners, [size for _, size in parts])
+        self._totals = np.append(
+            regression.moments.totals[self._series, 1:], regression.context_totals
+        )
+        self._coefficients = np.append(
+            regression.coefficients[self._series, :, effect], regression.context_levels[:, effect]
+        )
 
     def of(self, window: Window) -> tuple[str, ...]:
         """The largest contributors, if together they account for most of the association."""
         design, moments = self._design, self._regression.moments
         first, last = design.bands.covering(window.start, window.end)
+        whole = moments.score[window.series, first : last + 1, self._effect].sum()
+        if not whole:
+            return ()
         lags = slice(first + 1, last + 2)
         mean = moments.totals[window.series, lags].sum() / moments.steps
-        whole = moments.score[window.series, first : last + 1, self._effect].sum()
-        with_pasts = moments.products[window.series, lags][:, self._series, 1:].sum(axis=0)
-        with_pasts -= mean * moments.totals[self._series, 1:]
-        parts: dict[str, float] = {}
-        for series, part in zip(
-            self._series, (with_pasts * self._coefficients).sum(axis=1), strict=True
-        ):
-            if design.groups[series] != design.groups[window.series]:
-                name = self._names[design.groups[series]]
-                parts[name] = parts.get(name, 0) + part
+        with_pasts = moments.products[window.series, lags, self._series, 1:]
         with_context = self._regression.sums.context[:, window.series, lags].sum(axis=1)
-        with_context = (
-            with_context - mean * self._regression.context_totals
-        ) * self._regression.context_levels[:, self._effect]
-        origin = 0
-        for name, size in self._regression.context.parts:
-            parts[name] = parts.get(name, 0) + with_context[origin : origin + size].sum()
-            origin += size
-        shares = {name: part / whole for name, part in parts.items() if name and whole}
-        ranked = sorted((n for n in shares if shares[n] > _LEAST_SHARE), key=lambda n: -shares[n])
-        explains = sum(share for share in shares.values() if share > 0) > 0.4
-        return (
-            tuple(ranked[:_MOST_NAMES] or [max(shares, key=shares.__getitem__)]) if explains else ()
-        )
-
-    @cached_property
-    def _coefficients(self) -> Values:
-        return self._regression.coefficients[self._series, :, self._effect]
+        covariances = np.append(with_pasts.sum(axis=1), with_context) - mean * self._totals
+        parts = np.bincount(self._owners, covariances * self._coefficients) / whole
+        own = self._names.get(design.groups[window.series])
+        shares = {n: s for n, s in zip(self._called, parts.tolist(), strict=True) if n and n != own}
+        ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+        if sum(share for share in shares.values() if share > 0) <= 0.4:
+            return ()
+        return (ranked[0], *(name for name in ranked[1:_MOST_NAMES] if shares[name] > _LEAST_SHARE))

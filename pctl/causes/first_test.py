@@ -95,13 +95,14 @@ def _described(
     else:
         unit = unit * _less_echoes(evidence, rows, ends - starts + 1, value)
     value, margin = value * unit, 1.96 * evidence.spread * error * unit
+    names = [one.name for one in design.series]
     ratio = evidence.plain.z(rows, first, last) * question.direction / np.where(z, z, np.inf)
     columns = (series, starts, ends, z, value, margin, ratio)
     for one, start, end, score, size, half, plain_ratio in zip(
         *(c.tolist() for c in columns), strict=True
     ):
         estimate = Estimate(size, size - half, size + half)
-        yield Window(design.series[one].name, one, start, end, score, estimate, plain_ratio)
+        yield Window(names[one], one, start, end, score, estimate, plain_ratio)
 
 
 def _less_echoes(evidence: Evidence, rows: Indices, widths: Indices, values: Values) -> Values:

@@ -212,15 +212,15 @@ def _from_first_row(design: Design, first: Values, gained: np.ndarray, lost: np.
     """Moving both lags on by one changes a sum only by the steps at the ends of runs of rows."""
     lags, series, _ = first.shape
     edges, signs = np.append(gained, lost), np.repeat([1.0, -1.0], [len(gained), len(lost)])
-    products = np.zeros((series, lags, series, lags))
-    change = np.zeros(((lags - 1) * series,) * 2)
-    for low in range(0, len(edges), 2048):
+    products = np.empty((series, lags, series, lags))
+    steps = np.zeros((0, 0, 0, 0))
+    for low in range(0, max(len(edges), 1), 2048):
         positions = edges[low : low + 2048]
         pasts = (positions - np.arange(lags - 1)[:, None]).ravel()
         by_lag = design.values_at(pasts).reshape(series, lags - 1, -1).transpose(1, 0, 2)
-        values = by_lag.reshape(-1, len(positions))
-        change += (values * signs[low : low + 2048]) @ values.T
-    steps = change.reshape(lags - 1, series, lags - 1, series)
+        values = by_lag.reshape(series * (lags - 1), -1)
+        change = ((values * signs[low : low + 2048]) @ values.T).reshape(2 * (lags - 1, series))
+        steps = np.add(steps, change, out=change) if low else change
     for gap in range(lags):
         block = first[gap]
         for lag in range(lags - gap):

@@ -12,7 +12,8 @@ from pctl.logic.planes import Planes
 from pctl.logic.study import Measure, Proposition
 
 _MOST_LAGS = 96
-_ENOUGH_OCCURRENCES = 4000
+_ENOUGH_OCCURRENCES = 1500
+LEAD_WORDS = 1536
 _RIVAL_WORDS = 20_000
 
 
@@ -25,8 +26,8 @@ def profiles(
 ) -> list[Values]:
     """For each cause, at the lags 1 to `far`. Of very many lags some are interpolated.
 
-    A shape needs less than a verdict does. Long data is read only until a cause has occurred some
-    thousands of times, and against the first few `rivals`.
+    A shape needs less than a verdict does. Long data is read only until a cause has occurred
+    often enough, and against the first few `rivals`.
     """
     lags = np.arange(1, far + 1)
     if far > _MOST_LAGS:

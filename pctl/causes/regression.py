@@ -14,6 +14,7 @@ from pctl.causes.windows import Pairs
 from pctl.data.axis import Indices
 
 _RIDGE = 1e-8
+_LARGE, _SAFE_PIVOT = 800, 0.2
 _NOTHING_LEFT = 1e-6
 _TWIN_CORRELATION = 0.97
 _TWIN_TOLERANCE = 0.1
@@ -109,7 +110,7 @@ class Regression:
         """How much of each series' variance the context leaves."""
 
         self._scale = (design.is_rival[:, None] / np.sqrt(moments.squares[:, 1:])).ravel()
-        gram = sums.products[:, 1:, :, 1:].reshape(series * bands, -1).copy()
+        gram = np.array(sums.products[:, 1:, :, 1:]).reshape(series * bands, -1)
         gram = blas.dgemm(-1.0, pasts.T, self._past_levels, 1.0, gram.T, overwrite_c=True).T
         gram *= self._scale
         gram *= self._scale[:, None]
@@ -121,7 +122,7 @@ class Regression:
         own_precision = self._own_precision(gram)
         self._whitener = self._inverse_factor(gram)
         whitened = self._whitened(design.effects)
-        self._coefficients = blas.dtrmm(1.0, self._whitener, whitened, lower=True, trans_a=True)
+        self._coefficients = self._times_whitener(whitened, transposed=True)
         precision = np.einsum("ij,ij->j", self._whitener, self._whitener)
         self.clusters = self._merged([*twins, *self._entangled(precision, own_precision)])
         """The same number for series that are scored together: groups, joined with their twins."""
@@ -156,7 +157,7 @@ class Regression:
         """For each cluster: its series, and their information and scores given all other series."""
         for members in _members(self.clusters):
             columns = self._columns(members)
-            part = self._whitener[columns[0] :, columns]
+            part = self._whitener[columns[0] :, columns].astype(np.float64)
             information = np.linalg.inv(part.T @ part)
             scale = np.sqrt(self.moments.squares[members, 1:]).ravel()
             score = information @ self._coefficients[columns] * scale[:, None]
@@ -166,21 +167,31 @@ class Regression:
     def _whitened(self, targets: Indices) -> Values:
         crossed = self.sums.products[:, 1:, targets, 0].reshape(len(self._scale), -1)
         crossed = crossed - self._past_levels.T @ self.sums.context[:, targets, 0]
-        return blas.dtrmm(1.0, self._whitener, crossed * self._scale[:, None], lower=True)
+        return self._times_whitener(crossed * self._scale[:, None], transposed=False)
 
     def _columns(self, series: Indices) -> Indices:
         bands = len(self.design.bands)
         return (series[:, None] * bands + np.arange(bands)).ravel()
 
     def _inverse_factor(self, gram: Values) -> Values:
+        """In single precision, twice as fast, if the matrix is large and nothing is collinear."""
         diagonal = gram.diagonal().copy()
+        gram[np.diag_indices_from(gram)] = diagonal + self._ridge
+        if len(gram) > _LARGE and not self.design.levels:
+            factor, failed = lapack.spotrf(gram.T.astype(np.float32), lower=True, overwrite_a=True)
+            if not failed and factor.diagonal().min() > _SAFE_PIVOT:
+                return lapack.strtri(factor, lower=True, overwrite_c=True)[0]
         while True:
-            gram[np.diag_indices_from(gram)] = diagonal + self._ridge
-            factor, failed = lapack.dpotrf(gram.T, lower=True, clean=True)
+            factor, failed = lapack.dpotrf(gram.T, lower=True)
             if not failed:
                 return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
             # Rounding, or bands across the edge of a fold, can leave it just short of definite.
             self._ridge *= 30
+            gram[np.diag_indices_from(gram)] = diagonal + self._ridge
+
+    def _times_whitener(self, columns: Values, transposed: bool) -> Values:
+        multiply = blas.get_blas_funcs("trmm", [self._whitener])
+        return multiply(1.0, self._whitener, columns, lower=True, trans_a=transposed).astype(float)
 
     def _own_precision(self, gram: Values) -> Values:
         """The diagonal of the inverse, if each group were alone in the regression."""

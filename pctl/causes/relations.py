@@ -49,10 +49,12 @@ class Tally:
 def tally(
     design: Design,
     parts: list[Stretch],
+    leading: list[Stretch],
     propositions: Mapping[str, Proposition],
     effect: str,
     claims: list[Claim],
 ) -> Tally:
+    """`parts` and `leading` each cover the axis. Profiles use the one that starts short."""
     subject = propositions[effect] if effect in propositions else design.study.measures[effect]
     target = subject.planes if isinstance(subject, Proposition) else subject
 
@@ -84,7 +86,7 @@ def tally(
     found = [row for row, relation in enumerate(relations) if relation.verdict in _HAVE_PROFILES]
     surest = sorted((scored[row] for row in rivals), key=lambda claim: claim.p_value)
     shapes = profiles(
-        parts,
+        leading,
         [propositions[names[row]] for row in found],
         [(propositions[claim.cause], (claim.start, claim.end)) for claim in surest],
         target,

@@ -16,6 +16,7 @@ from pctl.causes.first_test import hypotheses
 from pctl.causes.gram import Mapper, count_sums
 from pctl.causes.local_fdr import local_fdr
 from pctl.causes.notes import held_fixed, notes
+from pctl.causes.profiles import LEAD_WORDS
 from pctl.causes.questions import Question
 from pctl.causes.regression import Moments, Regression
 from pctl.causes.relations import Claim, Tally, tally
@@ -112,10 +113,12 @@ def _tallies(
     progress: Progress,
 ) -> list[Tally]:
     is_open = any(query.end is None and query.kind == "test" for query in design.study.queries)
-    parts, tallies = stretches(design.axis, None if is_open else horizon(design.bands.longest)), []
+    far = None if is_open else horizon(design.bands.longest)
+    parts, leading = stretches(design.axis, far), stretches(design.axis, far, LEAD_WORDS)
+    tallies = []
 
     def count(effect: str) -> Tally:
-        return tally(design, parts, propositions, effect, _distinct(by_effect[effect]))
+        return tally(design, parts, leading, propositions, effect, _distinct(by_effect[effect]))
 
     is_heavy = design.axis.size > _WORTH_THREADS // (1 + 10 * bool(design.levels))
     for counted in (threaded_map if is_heavy else map)(count, by_effect):

@@ -6,6 +6,7 @@ On a stretch, many propositions are taken at once, each over its own window, as 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,12 +25,17 @@ Span = tuple[int, int | None]
 _WORDS = 4096
 
 
-def stretches(axis: Axis, longest: int | None) -> list["Stretch"]:
-    """For windows of up to `longest` steps. One without an end needs the axis whole."""
+def stretches(axis: Axis, longest: int | None, lead: int = 0, words: int = 0) -> list["Stretch"]:
+    """For windows of up to `longest` steps. One without an end needs the axis whole.
+
+    With `lead`, the first has only that many words, for work that may need no more.
+    """
     total = len(axis.inside)
     margin = total if longest is None else bits.word_count(longest)
-    size = -(-total // max(total // max(_WORDS, 8 * margin), 1))
-    cores = (slice(low, low + size) for low in range(0, total, size))
+    first = lead if 8 * margin < lead < total / 2 else 0
+    count = max((total - first) // max(words or _WORDS, 8 * margin), 1)
+    edges = sorted({0, *np.linspace(first, total, count + 1).astype(int).tolist()})
+    cores = (slice(low, high) for low, high in pairwise(edges))
     return [Stretch(axis, core, margin) for core in cores if axis.inside[core].any()]
 
 
@@ -43,25 +49,34 @@ class Stretch:
         self.counted = np.zeros_like(self.axis.inside)
         middle = slice(core.start - first, core.stop - first)
         self.counted[middle] = self.axis.inside[middle]
-        self._inside = axis.inside
+        self._known: dict[int, tuple[Words, Words]] = {}
         self._whole = lru_cache(256)(
             lambda span, back: self._whole_window(self.axis.inside, span, back)
         )
 
     def cut(self, words: Words) -> Words:
-        return self.axis.inside if words is self._inside else words[self._words]
+        return words[self._words]
+
+    def cut_known(self, known: Words) -> Words:
+        """The stretch's own `inside`, if a series has no gaps here."""
+        if id(known) not in self._known:
+            cut = self.cut(known)
+            is_whole = np.array_equal(cut, self.axis.inside)
+            self._known[id(known)] = known, self.axis.inside if is_whole else cut
+        return self._known[id(known)][1]
 
     def outcome(self, effect: Planes | Measure) -> tuple[Words, Words | Values]:
         """Where an effect is known, and its bits, or its values with 0 for the unknown ones."""
         if isinstance(effect, Planes):
-            return self.cut(effect.known), self.cut(effect.value)
+            return self.cut_known(effect.known), self.cut(effect.value)
         values = np.asarray(effect.values[64 * self._words.start :][: self.axis.size], np.float64)
         is_known = np.isfinite(values)
-        return bits.pack(is_known) & self.axis.inside, np.where(is_known, values, 0)
+        known, inside = bits.pack(is_known) & self.axis.inside, self.axis.inside
+        return inside if np.array_equal(known, inside) else known, np.where(is_known, values, 0)
 
     def known(self, known: Words, span: Span, back: bool) -> Words:
         """The counted steps whose whole window is known. Without gaps, that is worked out once."""
-        if known is self.axis.inside or np.array_equal(known, self.axis.inside):
+        if known is self.axis.inside:
             return self._whole(span, back)
         return self._whole_window(known, span, back)
 
@@ -76,7 +91,7 @@ class Stretch:
                 unbounded = once(one, *span, self.axis)
                 true[row], false[row] = unbounded.value, unbounded.false
             else:
-                false[row] &= self.known(self.cut(one.known), span, back=True)
+                false[row] &= self.known(self.cut_known(one.known), span, back=True)
         return true, false
 
     def eventually(self, planes: Planes, spans: Sequence[Span]) -> Words:

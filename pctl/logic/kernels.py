@@ -33,7 +33,8 @@ def paired_counts(a: Words, b: Words) -> NDArray[np.int64]:
 
 def spreads(words: Words, rows: ArrayLike, starts: ArrayLike, ends: ArrayLike) -> Words:
     """`temporal.spread` for many rows and windows at once, each wholly back or wholly ahead."""
-    windows = np.array(np.broadcast_arrays(rows, starts, ends), np.int64)
+    windows = np.empty((3, np.broadcast(rows, starts, ends).size), np.int64)
+    windows[0], windows[1], windows[2] = rows, starts, ends
     spread = np.zeros((windows.shape[1], words.shape[1]), np.uint64)
     _spread(np.ascontiguousarray(words), windows, spread, np.empty(words.shape[1], np.uint64))
     return spread

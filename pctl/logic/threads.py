@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
@@ -38,7 +38,7 @@ def _controller() -> ThreadpoolController:
 def threaded_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
     """`map`, in order, with only a few tasks and results in memory at a time."""
     cores = core_count()
-    if cores == 1:
+    if cores == 1 or (isinstance(tasks, Sized) and len(tasks) < 2):
         yield from map(function, tasks)
         return
     with ThreadPoolExecutor(cores, _NAME) as pool:
