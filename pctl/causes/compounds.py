@@ -126,7 +126,9 @@ def _counts(
         values = np.array([*(part.cut(one.planes.value) for one in partners), part.counted])
         values &= part.counted
         steps = np.array([part.cut(one) if after_cause else part.counted for one in causes])
-        follows = spreads(np.array([part.cut(design.words[n]) for n in effects]), effect, *ahead)
+        follows = spreads(
+            np.array([part.cut(design.flags[n].words) for n in effects]), effect, *ahead
+        )
         overall = cross_counts(follows, part.counted[None])
         follows &= steps[cause]
         counts = [cross_counts(steps, values)[cause], cross_counts(follows, values)]

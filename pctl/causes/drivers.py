@@ -33,7 +33,7 @@ def activity(moments: Moments) -> Level | None:
         return None
     counts = np.zeros(design.axis.size, np.float32)
     for number in bursty:
-        counts += bits.unpack(design.words[number], len(counts))
+        counts += bits.unpack(design.flags[number].words, len(counts))
     return Level("", (), counts, design.axis.inside, 0.0, float(counts.max()))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -87,8 +88,10 @@ def _silences(design: Design) -> bits.Words:
     nothing = np.zeros_like(axis.inside)
     if design.levels and not axis.is_log:
         return nothing
-    changes = design.words[design.is_rival[: len(design.flags)]]
-    active = np.bitwise_or.reduce(changes, axis=0)
+    changes = [flag.words for flag in compress(design.flags, design.is_rival)]
+    active = nothing.copy()
+    for words in changes:
+        active |= words
     if np.array_equal(active, axis.inside) or axis.is_log:
         # A state that lasts is no activity: only its changes are.
         active = nothing.copy()

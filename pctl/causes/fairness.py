@@ -101,8 +101,7 @@ def _opening(main: Regression, exposure: Exposure, asked: list[int]) -> list[int
     if bits.count(early) > exposure.steps / 4:
         return []
     flags = [number for number in asked if design.is_flag(number)]
-    words = design.words[flags]
-    counts = cross_counts(words, np.array([early, axis.inside]))
+    counts = cross_counts(design.words, np.array([early, axis.inside]))[flags]
     is_opening = (counts[:, 0] >= 0.9 * counts[:, 1]) & (counts[:, 1] >= _FEWEST_OPENINGS)
     return [number for number, opens in zip(flags, is_opening, strict=True) if opens]
 

@@ -14,6 +14,7 @@ from pctl.logic.temporal import spread, throughout
 
 _QUIET_ROWS, _ENOUGH, _PLENTY = 2000, 6000, 30_000
 _STEPS_PER_EVENT = 4
+_ROWS_AT_ONCE = 4096
 _ROWS_PER_LEVEL = 40
 
 
@@ -64,9 +65,11 @@ class Sample:
         self.scale = np.sqrt(np.einsum("ij,ij,j->i", columns[1:], columns[1:], self.weights))
         self.scale = np.append(np.sqrt(self.weights.sum()), self.scale + 1e-12)
         levels = context.matrix(*context.entries(rows))
-        weighted = levels.T * self.weights
+        weighted = (levels.T * self.weights).tocsr()
         products = weighted @ levels
-        columns[1:] -= (levels @ context.solver(products)(weighted @ columns[1:].T)).T
+        fitted = context.solver(products)(np.array([weighted @ column for column in columns[1:]]).T)
+        for column, heights in zip(columns[1:], fitted.T, strict=True):
+            column -= levels @ heights
         columns[self.CONSTANT] = 1
         self.columns, self.context_size = columns, np.count_nonzero(products.diagonal())
         self.gram = _gram(columns, self.weights)
@@ -135,7 +138,7 @@ def choose_rows(
         rows, left = rows + _thinned(left & events, min(enough, most // 4)), left & ~events
     if is_rare and are_rare.all():
         enough = min(max(_QUIET_ROWS, len(rows.positions) // 2), enough, most // 4)
-    enough = max(enough, min(_ROWS_PER_LEVEL * context.size, 4 * most))
+    enough = max(enough, min(_ROWS_PER_LEVEL * context.size, most), 6 * context.size)
     return rows + _thinned(left, enough)
 
 
@@ -149,12 +152,15 @@ def _thinned(steps: bits.Words, most: int) -> Rows:
     if total <= most:
         return Rows.at(bits.ones(steps))
     # Of very many steps, listing those in a sample of the words is enough to draw from.
-    words = evenly(len(steps), max(int(len(steps) * 8 * most / total), 4096))
+    words = evenly(len(steps), max(int(len(steps) * 4 * most / total), 2048))
     places = bits.ones(steps[words])
     places = places[evenly(len(places), most)]
     return Rows.at(64 * words[places >> 6] + (places & 63), total / max(len(places), 1))
 
 
 def _gram(columns: Values, weights: Values) -> Values:
-    scaled = columns * np.sqrt(weights)
-    return scaled @ scaled.T
+    gram = np.zeros((len(columns), len(columns)))
+    for low in range(0, len(weights), _ROWS_AT_ONCE):
+        scaled = columns[:, low : low + _ROWS_AT_ONCE] * np.sqrt(weights[low : low + _ROWS_AT_ONCE])
+        gram += scaled @ scaled.T
+    return gram

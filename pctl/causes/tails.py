@@ -7,7 +7,7 @@ from pctl.causes.series import Values
 
 LEVEL = 0.05
 """The false discovery rate below which a relation is a finding."""
-LOCAL_LEVEL = 0.25
+LOCAL_LEVEL = 1 / 3
 """The most that the chance of being false may be for the weakest finding, by cautious p-values."""
 
 
@@ -65,7 +65,7 @@ def q_values(p: Values, hypotheses: int) -> Values:
     """Benjamini and Hochberg's rates. Hypotheses beyond those in `p` count as p = 1.
 
     By that rule alone, twenty certain findings pay for one more that is all but surely false. So
-    no rate is below a fifth of the chance that its own hypothesis is null, which is the pace at
+    no rate passes where the chance that its own hypothesis is null is high. That is the pace at
     which the sorted p-values rise there: a local false discovery rate.
     """
     order, q = np.argsort(p), np.empty(len(p))

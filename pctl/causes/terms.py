@@ -64,7 +64,7 @@ class Terms:
             edges = design.bands.longest * np.array([0, 1, 3, 8])
             spans = pairwise(edges.tolist())
             self._activity = [Term(evidence.activity, low + 1, high) for low, high in spans]
-        self.coinciding = {h: self._coinciding(h) for h in candidates}
+        self._private = {h: self._coinciding(h) + self._beyond(h) for h in candidates}
 
     @property
     def effect(self) -> Series:
@@ -82,7 +82,7 @@ class Terms:
     def all(self) -> list[Term]:
         flanks = [flank for hypothesis in self.judged for flank in self.flanks(hypothesis)]
         named = [*self.judged.values(), *self.reported.values()]
-        named += [term for terms in self.coinciding.values() for term in terms]
+        named += [term for terms in self._private.values() for term in terms]
         named += self.measure[:1] if self.measure else ()
         held = [
             *self._owners,
@@ -98,7 +98,7 @@ class Terms:
         owners = {o for o in set(self._owners.values()) if self._is_rival(o, hypothesis)}
         terms = [term for term, owner in self._owners.items() if owner in owners]
         terms += self._activity if self._may_be_a_burst(hypothesis) else []
-        return terms + self._ripples + self.drivers_past + self.coinciding[hypothesis]
+        return terms + self._ripples + self.drivers_past + self._private[hypothesis]
 
     def flanks(self, hypothesis: Hypothesis) -> list[Term]:
         """The cause after the effect and at its step, if both series have memory."""
@@ -112,6 +112,19 @@ class Terms:
         """One of many series tells little of a state that all of them show, so only a weak finding
         can be that. For a strong one, overall activity would hold its own consequences fixed."""
         return abs(hypothesis.direct.z) < CLEAR_Z and bool(self.flanks(hypothesis))
+
+    def _beyond(self, hypothesis: Hypothesis) -> list[Term]:
+        """A slow cause just past the longest lag, if only the last lags show it: they then tend to
+        stand in for whatever the search could not reach."""
+        term, longest = self.judged[hypothesis], self._design.bands.longest
+        is_slow = self.court.regression.moments.memory[hypothesis.direct.series] > 0.9
+        if (
+            is_slow
+            and hypothesis.question.is_search
+            and longest == term.end > 2 * (longest - term.start + 1)
+        ):
+            return [Term(term.series, longest + 1, longest + 3)]
+        return []
 
     def _coinciding(self, hypothesis: Hypothesis) -> list[Term]:
         """The occurrences of a compound's anchor that came with the effect.

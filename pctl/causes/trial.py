@@ -59,9 +59,9 @@ def hold_trial(
     # With few hypotheses, a finding can be weaker than it takes to be a rival unasked.
     for h in candidates:
         window, known = h.direct, rivals.setdefault(h.effect, [])
-        is_new = design.source_of[window.series] not in design.source_of[[r.series for r in known]]
-        is_foreign = design.groups[window.series] != design.groups[design.effects[h.effect]]
-        if is_new and is_foreign and h.p_value() < bar and len(known) < _MOST_RIVALS:
+        groups = design.groups[[design.effects[h.effect], *(rival.series for rival in known)]]
+        is_new = design.groups[window.series] not in groups
+        if is_new and h.p_value() < bar and len(known) < _MOST_RIVALS:
             known.append(Rival(window.series, window.start, window.end, window.z))
     dockets = defaultdict(list)
     for hypothesis in [*candidates, *(proposal.hypothesis for proposal in proposals)]:

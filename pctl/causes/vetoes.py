@@ -182,8 +182,9 @@ class Vetoes:
         # The other rivals are readings of the state too, and would leave little of it to see.
         values, covariance = self.adjustment.against(self._own_past).joint([self._term, *flanks])
         (before, after, now), errors = values * self.lean, np.sqrt(np.abs(covariance.diagonal()))
-        is_clear = self.terms.is_event and abs(self.hypothesis.direct.z) >= CLEAR_Z
-        dips = now + 2 * errors[2] < min(before, after) * (1 if is_clear else 0.6)
+        is_clear = abs(self.hypothesis.direct.z) >= CLEAR_Z
+        least = min(before, after) * (1 if is_clear and self.terms.is_event else 0.6)
+        dips = now + 2 * errors[2] < least
         if before < 0 or after < 2 * errors[1] or dips:
             return np.inf
         if isinstance(self.terms.effect, Flag) and isinstance(self._term.series, Flag):
@@ -191,7 +192,10 @@ class Vetoes:
             if self.lean > 0 and self.sample.weights @ reversed_ < _FEWEST_REVERSED:
                 return np.inf
         contrast = np.array([1, -1, 0])
-        return float((before - after) / np.sqrt(abs(contrast @ covariance @ contrast)))
+        z = float((before - after) / np.sqrt(abs(contrast @ covariance @ contrast)))
+        # Only a weak finding owes its lead over the flank to the search that picked it.
+        stands_out = is_clear and not self.terms.is_event and z > 2.5 and before > 2 * after
+        return np.inf if stands_out else z
 
     def _has_long_memory(self) -> bool:
         own = [past for past in self._own_past if past.series is self.terms.effect]

@@ -62,6 +62,22 @@ def random_walks(types: int = 8, steps: int = 2000, *, seed: int = 0) -> Simulat
     return _unlinked(np.random.default_rng([seed, 10]).normal(size=(steps, types)).cumsum(axis=0))
 
 
+def regimes(types: int = 10, steps: int = 20_000, *, seed: int = 0) -> Simulation:
+    """Events that all become ten times as frequent during unrecorded spells of some 500 steps."""
+    rng = np.random.default_rng([seed, 18])
+    is_busy = np.cumsum(rng.random(steps) < 0.002) % 2 == 1
+    rates = np.outer(np.where(is_busy, 0.1, 0.01), rng.uniform(0.5, 1.5, types))
+    return _unlinked((rng.random((steps, types)) < rates).astype(np.int8))
+
+
+def shared_level(types: int = 5, steps: int = 3000, *, seed: int = 0) -> Simulation:
+    """Noisy readings of one random walk, so that each helps to predict the others."""
+    rng = np.random.default_rng([seed, 19])
+    return _unlinked(
+        rng.normal(0, 0.1, (steps, 1)).cumsum(axis=0) + rng.normal(size=(steps, types))
+    )
+
+
 def hidden_driver(types: int = 25, steps: int = 4000, *, seed: int = 0) -> Simulation:
     """Numeric series that all load on three unrecorded, autocorrelated factors, like a market."""
     rng = np.random.default_rng([seed, 11])
@@ -85,6 +101,8 @@ NULLS: dict[str, Callable[..., Simulation]] = {
     "drift": shared_drift,
     "entities": mixed_entities,
     "walks": random_walks,
+    "regimes": regimes,
+    "level": shared_level,
     "hidden": hidden_driver,
     "nights": silent_nights,
 }

@@ -83,6 +83,21 @@ def test_short_traces_do_not_turn_a_link_around(rng):
     assert set(found(pctl.discover(data, entity="id", time="time", max_lag=2))) == {("x.high", "y")}
 
 
+def test_numbers_that_swing_with_the_day_at_fine_steps_cause_nothing(rng):
+    phases = (np.arange(5000) + 20 * np.arange(5)[:, None]) * 2 * np.pi / 288
+    data = pd.DataFrame((3 * np.sin(phases) + rng.normal(0, 0.3, phases.shape)).T).add_prefix("x")
+    data["time"] = pd.date_range("2024-01-01", periods=5000, freq="5min")
+    assert not found(pctl.discover(data))
+
+
+def test_feedback_between_slow_series_is_not_taken_for_a_shared_state(rng):
+    series = rng.normal(size=(3000, 2))
+    for t in range(2, len(series)):
+        series[t] += 0.7 * series[t - 1] + 0.2 * series[t - 2, ::-1]
+    analysis = pctl.discover(pd.DataFrame(series, columns=["x", "y"]), max_lag=4)
+    assert set(found(analysis)) == {("x.high", "y"), ("y.high", "x")}
+
+
 def test_a_cause_that_its_rival_masks(rng):
     """The sick are treated, so the treated relapse more often, though treatment helps."""
     sick = rng.random(STEPS) < 0.2
