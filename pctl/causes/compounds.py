@@ -114,7 +114,7 @@ def _interactions(
 
 def _counts(
     design: Design, anchored: list[Hypothesis], partners: list[Proposition], after_cause: bool
-) -> tuple[Values, Values, Values]:
+) -> tuple[Values, Values, Indices]:
     """[with the partner or without, anchor, partner]: the anchor's steps, or else all steps, and
     those of them that its effect follows. Last, [anchor, 1] all steps that its effect follows."""
     names, cause = np.unique([h.direct.cause for h in anchored], return_inverse=True)

@@ -126,7 +126,7 @@ class Adjustment:
             mix = sample.solve(self._gram, self._rivals, [sample.EFFECT])[0]
             mix[sample.EFFECT] = 0
             rate = curve.rate
-            from_rivals = (rate - mix @ sample.columns).clip(rate / 2, 0.5)
+            from_rivals = (rate - mix @ sample.columns).clip(max(rate / 2, 1e-12), 0.5)
             precision = 1 / (from_rivals * (1 - from_rivals))
             gram = (sample.columns * (weights * precision)) @ sample.columns.T
             loads = sample.solve(gram, self._rivals, [term])[0] @ sample.columns * precision

@@ -170,7 +170,7 @@ class Pairs:
         information = _between(self._running[-1], rows, (first, last + 1), (first, last + 1))
         information[information <= self.floor[rows] * (last + 1 - first)] = np.inf
         fit = score * score / information
-        rare = np.flatnonzero((rate < 0.3) & ~self._lasts(rows, 0.5))
+        rare = np.flatnonzero((rate > 0) & (rate < 0.3) & ~self._lasts(rows, 0.5))
         excess = score[rare] / (information[rare] * rate[rare])
         # The Poisson ratio over the normal one, as a function of the relative excess.
         excess = np.where(np.abs(excess) < 1e-4, 1e-4, excess).clip(-0.999)

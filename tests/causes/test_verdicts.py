@@ -140,6 +140,7 @@ def test_long_data_does_not_turn_faint_leaks_into_links():
     assert pairs[0] == pairs[1]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("steps", [2, 5, 13, 20, 40, 70])
 @pytest.mark.parametrize("lag", [1, 3, 30])
 def test_tiny_and_degenerate_tables_give_verdicts_and_no_cause(steps, lag, rng):

@@ -9,8 +9,8 @@ from pctl_cli import output
 
 KINDS = (
     "events, numeric, plant or additive. A motif: fork, chain, twins, seasons, conjunction or "
-    "preventive. Without any cause: persistent, rare, cycle, drift, entities, walks, hidden or "
-    "nights."
+    "preventive. Without any cause: persistent, rare, cycle, drift, entities, walks, regimes, "
+    "level, hidden or nights."
 )
 
 
