@@ -18,8 +18,8 @@ from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.sample import Sample, Term, choose_rows
 from pctl.causes.series import Level
 from pctl.causes.short_traces import has_short_traces, in_halves
-from pctl.causes.tails import z_of_t
-from pctl.causes.terms import CLEAR_Z, Terms
+from pctl.causes.tails import CLEAR_Z, z_of_t
+from pctl.causes.terms import Terms
 from pctl.causes.vetoes import Vetoes
 
 _SLACK = 0.7

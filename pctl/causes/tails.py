@@ -7,6 +7,8 @@ from pctl.causes.series import Values
 
 LEVEL = 0.05
 """The false discovery rate below which a relation is a finding."""
+CLEAR_Z = 6.0
+"""A z score that no search could have picked out of noise."""
 LOCAL_LEVEL = 1 / 3
 """The most that the chance of being false may be for the weakest finding, by cautious p-values."""
 

@@ -11,9 +11,9 @@ from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.lags import Bands
 from pctl.causes.sample import Term
 from pctl.causes.series import Flag, Level, Series, go_together
+from pctl.causes.tails import CLEAR_Z
+from pctl.data import bits
 from pctl.logic.study import horizon
-
-CLEAR_Z = 6.0
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ class Terms:
             edges = design.bands.longest * np.array([0, 1, 3, 8])
             spans = pairwise(edges.tolist())
             self._activity = [Term(evidence.activity, low + 1, high) for low, high in spans]
-        self._private = {h: self._coinciding(h) + self._beyond(h) for h in candidates}
+        self._private = {
+            h: self._coinciding(h) + self._beyond(h) + self._beginning(h) for h in candidates
+        }
 
     @property
     def effect(self) -> Series:
@@ -112,6 +114,16 @@ class Terms:
         """One of many series tells little of a state that all of them show, so only a weak finding
         can be that. For a strong one, overall activity would hold its own consequences fixed."""
         return abs(hypothesis.direct.z) < CLEAR_Z and bool(self.flanks(hypothesis))
+
+    def _beginning(self, hypothesis: Hypothesis) -> list[Term]:
+        """The start of every trace, against something that only some traces start with."""
+        term, axis = self.judged[hypothesis], self._design.axis
+        if self.court.released != {ENTITY} or not isinstance(term.series, Flag):
+            return []
+        if bits.count(term.series.words) > 0.8 * len(axis.starts):
+            return []
+        starts = Flag("", (), bits.from_positions(axis.starts, axis.size), axis.inside)
+        return [replace(term, series=starts)]
 
     def _beyond(self, hypothesis: Hypothesis) -> list[Term]:
         """A slow cause just past the longest lag, if only the last lags show it: they then tend to

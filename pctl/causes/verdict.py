@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -24,11 +25,9 @@ def claims(design: Design, evidence: Evidence, outcome: Outcome) -> Iterator[tup
     plain_p = np.array([h.plain_p_value for h in hypotheses])
     plain_q = q_values(plain_p, outcome.count)
     superseded = _superseded(design, hypotheses, q < LEVEL)
-    strength: dict[tuple[int, int], float] = defaultdict(float)
-    for h in hypotheses:
-        strength[h.direct.series, h.effect] += abs(h.direct.z)
-    # A rival that was itself tested and came to nothing explains nothing.
-    rejected = {pair for pair, z in strength.items() if z < 1}
+    # A rival that was itself a candidate, and is no finding, explains nothing.
+    tested = [(int(design.source_of[h.direct.series]), h.effect) for h in hypotheses]
+    rejected = set(tested) - set(compress(tested, q < LEVEL))
     found: dict[int, list[Window]] = defaultdict(list)
     for index in np.argsort(-p):
         h = hypotheses[index]
@@ -39,7 +38,7 @@ def claims(design: Design, evidence: Evidence, outcome: Outcome) -> Iterator[tup
     def names(effect: int, subject: int) -> dict[int, str]:
         """What to call each series that bears on an effect. The strongest come last."""
         rivals = [rival.series for rival in reversed(outcome.rivals.get(effect, []))]
-        rivals = [series for series in rivals if (series, effect) not in rejected]
+        rivals = [one for one in rivals if (design.source_of[one], effect) not in rejected]
         named = {series: design.source_name(design.series[series].name) for series in rivals}
         for window in found[subject]:
             named.pop(window.series, None)

@@ -9,7 +9,8 @@ from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.regression import Moments
 from pctl.causes.sample import Sample, Term
 from pctl.causes.series import Flag, Values, go_together
-from pctl.causes.terms import CLEAR_Z, Terms
+from pctl.causes.tails import CLEAR_Z
+from pctl.causes.terms import Terms
 from pctl.data import bits
 from pctl.logic.study import horizon
 

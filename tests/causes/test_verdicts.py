@@ -98,6 +98,24 @@ def test_feedback_between_slow_series_is_not_taken_for_a_shared_state(rng):
     assert set(found(analysis)) == {("x.high", "y"), ("y.high", "x")}
 
 
+@pytest.mark.parametrize("harm", [0, 0.5])
+def test_findings_on_admission_are_compared_between_cases(harm, rng):
+    """Most transfers come early whatever the findings, and two of the findings go together."""
+    cases, steps = 900, 60
+    signs = rng.random((6, cases)) < 0.12
+    signs[1] = np.where(rng.random(cases) < 0.5, signs[0], signs[1])
+    transfer = rng.random((cases, steps)) < 0.0005
+    early = np.flatnonzero(rng.random(cases) < 0.25 + harm * signs[0])
+    transfer[early, rng.integers(2, 9, len(early))] = True
+    case, step = np.divmod(np.arange(cases * steps), steps)
+    columns = {f"sign{n}": sign[case] & (step == 0) for n, sign in enumerate(signs)}
+    columns |= {"round": (step == 0) | (rng.random(len(step)) < 0.3), "transfer": transfer.ravel()}
+    log = pd.DataFrame({"case": case, "step": step, **columns}).melt(["case", "step"])
+    log = log[log.pop("value")]
+    rules = "time step\nentity case\nevent variable\nfind sign* ~>[1,10] transfer"
+    assert set(found(pctl.run(rules, log))) == ({("sign0", "transfer")} if harm else set())
+
+
 def test_a_cause_that_its_rival_masks(rng):
     """The sick are treated, so the treated relapse more often, though treatment helps."""
     sick = rng.random(STEPS) < 0.2
