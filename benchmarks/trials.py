@@ -16,7 +16,7 @@ from pctl.simulate.scoring import Score, read_truth, score, variable_edges
 from pctl.simulate.simulation import Simulation
 
 PEERS = ("epsilon", "granger", "pcmci")
-PCMCI_LIMIT = 2e7
+PCMCI_LIMIT = 1.8e7
 """Variables squared x lags x steps, past which one run of PCMCI takes about half a minute."""
 
 

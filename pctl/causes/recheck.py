@@ -38,7 +38,8 @@ def slack(evidence: Evidence, hypothesis: Hypothesis) -> float:
     and not on long data, where the second look costs much and finds only the faintest links.
     """
     design, window = evidence.design, hypothesis.direct
-    if window.z <= 0 or evidence.spread > 1.1 or design.axis.size > _MOST_STEPS_FOR_SLACK:
+    is_plain = evidence.spread <= 1.1 and not hypothesis.court
+    if window.z <= 0 or not is_plain or design.axis.size > _MOST_STEPS_FOR_SLACK:
         return 0.0
     pair = int(design.effects[hypothesis.effect]), window.series
     may_share_a_state = evidence.courts[0].regression.moments.have_memory(*pair)

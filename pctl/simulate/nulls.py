@@ -62,7 +62,7 @@ def random_walks(types: int = 8, steps: int = 2000, *, seed: int = 0) -> Simulat
     return _unlinked(np.random.default_rng([seed, 10]).normal(size=(steps, types)).cumsum(axis=0))
 
 
-def regimes(types: int = 10, steps: int = 20_000, *, seed: int = 0) -> Simulation:
+def regimes(types: int = 12, steps: int = 20_000, *, seed: int = 0) -> Simulation:
     """Events that all become ten times as frequent during unrecorded spells of some 500 steps."""
     rng = np.random.default_rng([seed, 18])
     is_busy = np.cumsum(rng.random(steps) < 0.002) % 2 == 1

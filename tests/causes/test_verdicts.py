@@ -110,7 +110,7 @@ def test_findings_on_admission_are_compared_between_cases(harm, rng):
     case, step = np.divmod(np.arange(cases * steps), steps)
     columns = {f"sign{n}": sign[case] & (step == 0) for n, sign in enumerate(signs)}
     columns |= {"round": (step == 0) | (rng.random(len(step)) < 0.3), "transfer": transfer.ravel()}
-    log = pd.DataFrame({"case": case, "step": step, **columns}).melt(["case", "step"])
+    log = pd.DataFrame({"case": case, "step": step + 37 * case, **columns}).melt(["case", "step"])
     log = log[log.pop("value")]
     rules = "time step\nentity case\nevent variable\nfind sign* ~>[1,10] transfer"
     assert set(found(pctl.run(rules, log))) == ({("sign0", "transfer")} if harm else set())
