@@ -11,6 +11,8 @@ from pctl.causes.findings import FOUND, Verdict
 from pctl.errors import PctlError, did_you_mean
 from pctl.explain.weights import LagWeight
 
+_COMMON = 100
+
 
 @dataclass(frozen=True)
 class KnownCause:
@@ -94,7 +96,10 @@ def gather_causes(
     causes: dict[str, list[KnownCause]] = defaultdict(list)
     for cause, effect in forbidden:
         judged[effect].add(cause)
-    for row in relations[relations["verdict"].isin([*FOUND, Verdict.SPURIOUS])].itertuples():
+    # What stayed undecided though it is common had a fair hearing, against rivals too.
+    is_common = (relations["verdict"] == Verdict.UNDECIDED) & (relations["support"] >= _COMMON)
+    is_judged = relations["verdict"].isin([*FOUND, Verdict.SPURIOUS]) | is_common
+    for row in relations[is_judged].itertuples():
         judged[row.effect].add(row.cause)
         if row.id in fitted:
             weight = LagWeight.from_rows(row, fitted[row.id])
