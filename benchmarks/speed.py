@@ -1,8 +1,12 @@
 """The headline targets. Each public function is a part that `speed:NAME` runs alone."""
 
 import os
+import pickle
 import sys
+import time
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -14,7 +18,17 @@ import pyarrow.csv
 
 import pctl
 from benchmarks import dense, peers
-from benchmarks.harness import PCTL, Comparison, Work, command, measure, python, scaled, scratch
+from benchmarks.harness import (
+    PCTL,
+    Comparison,
+    Timing,
+    Work,
+    command,
+    measure,
+    python,
+    scaled,
+    scratch,
+)
 from pctl.data import bits
 from pctl.logic.kernels import cross_counts
 from pctl.simulate.events import event_network
@@ -155,17 +169,48 @@ def large_csv() -> Iterator[Comparison]:
         )
 
 
+def _partitioned(folder: Path) -> str:
+    data = network(200, scaled(8_000_000, 20_000))
+    for number, rows in enumerate(np.array_split(np.arange(len(data)), 16)):
+        part = data.iloc[rows[0] : rows[-1] + 1].assign(time=rows)
+        part.to_parquet(folder / f"part{number:02}.parquet", index=False)
+    return f"200 × {len(data):,} in 16 Parquet files"
+
+
 def two_workers() -> Iterator[Comparison]:
     from benchmarks.loopback import loopback_cluster
 
-    data = network(200, scaled(8_000_000, 20_000))
     with scratch() as folder, loopback_cluster(2) as two, loopback_cluster(1) as one:
-        for number, rows in enumerate(np.array_split(np.arange(len(data)), 16)):
-            part = data.iloc[rows[0] : rows[-1] + 1].assign(time=rows)
-            part.to_parquet(folder / f"part{number:02}.parquet", index=False)
+        title = f"Two workers, {_partitioned(folder)}"
         calls = [partial(pctl.discover, folder, max_lag=8, cluster=c.address) for c in (two, one)]
-        title = f"Two workers, 200 × {len(data):,} in 16 Parquet files"
         yield Comparison(title, *calls, "one worker", faster=1.6)
+
+
+def shards() -> Iterator[Comparison]:
+    """The processor seconds and the traffic of what workers would do, and of all else."""
+    tasks = defaultdict(list)
+
+    def metered(function, arguments):
+        for argument in arguments:
+            began = time.process_time()
+            result = function(argument)
+            seconds = time.process_time() - began
+            sizes = (len(pickle.dumps(each)) / 1e6 for each in (argument, result))
+            tasks[getattr(function, "func", function).__name__].append((seconds, *sizes))
+            yield result
+
+    with scratch() as folder:
+        size = _partitioned(folder)
+        began = time.process_time()
+        with patch("pctl.api.running.cluster_mapper", lambda _: nullcontext(metered)):
+            pctl.discover(folder, max_lag=8)
+        rest = time.process_time() - began
+    for name, costs in tasks.items():
+        seconds, sent, returned = np.mean(costs, axis=0)
+        rest -= seconds * len(costs)
+        title = f"{name}, each of {len(costs)}: {sent:.1f} MB sent, {returned:.1f} MB returned"
+        yield Comparison(title, Timing(seconds, 0))
+    yield Comparison(f"All else, {size}", Timing(rest, 0))
 
 
 def cases() -> Iterator[Comparison]:
@@ -178,3 +223,4 @@ def cases() -> Iterator[Comparison]:
     yield from tenfold()
     yield from large_csv()
     yield from two_workers()
+    yield from shards()

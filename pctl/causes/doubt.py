@@ -1,4 +1,4 @@
-"""Which findings of the shared regression need no second test."""
+"""Which findings of the shared regression need no second test, to stand or to fall."""
 
 import numpy as np
 
@@ -13,6 +13,24 @@ _FEWEST_HITS = 20
 _LONG = 100_000
 """Steps enough for the first test to be exact, if no rival resembles the cause."""
 _SLIGHT_Z = 3.0
+
+
+def is_a_trace(evidence: Evidence, hypothesis: Hypothesis) -> bool:
+    """Whether a link between events is both faint and a small part of what its rivals move.
+
+    Chances do not quite add, and on long data what they lack is enough for such a z score.
+    """
+    design, window = evidence.design, hypothesis.direct
+    pair = [int(design.effects[hypothesis.effect]), window.series]
+    return (
+        design.axis.size > _LONG
+        and hypothesis.question.is_search
+        and abs(window.z) < _NO_DOUBT_Z
+        and not 0.4 < abs(window.plain_ratio) < 4
+        and design.is_flag(max(pair))
+        and not (hypothesis.court or len(design.axis.folds))
+        and evidence.courts[0].regression.moments.memory[pair].max() < 0.25
+    )
 
 
 def leaves_no_doubt(

@@ -17,7 +17,8 @@ from pctl.logic.kernels import cross_counts
 from pctl.logic.planes import Planes
 from pctl.logic.study import Measure
 
-_VALUES_AT_ONCE = 2_000_000
+_VALUES_AT_ONCE = 400_000
+_LARGE = 1_000_000
 
 
 def epsilon(cells: Values, is_other: NDArray[np.bool_], by_size: bool = False) -> Values:
@@ -63,7 +64,7 @@ class Cells:
             counts[:, held] += bits.at(steps, self._axis.folds) @ weights
         if self._is_flag:
             return counts[:, : len(self._given) // 2], counts[:, len(self._given) // 2 :]
-        return counts, self._sums(steps)
+        return counts, self._sums(steps, counts)
 
     @cached_property
     def _at_folds(self) -> tuple[Indices, Values]:
@@ -72,9 +73,12 @@ class Cells:
         held = np.flatnonzero((self._given & axis.fold_words).any(axis=1))
         return held, (bits.at(self._given[held], axis.folds).astype(np.float64) * axis.folded).T
 
-    def _sums(self, steps: bits.Words) -> Values:
+    def _sums(self, steps: bits.Words, counts: Values) -> Values:
         axis, sums = self._axis, np.zeros((len(steps), len(self._given)))
-        values = self._values.astype(np.float64)
+        # Large products are taken in single precision, a part at a time, about the mean.
+        is_large = steps.size * len(self._given) > _LARGE
+        kind, centre = (np.float32, self._values.mean()) if is_large else (np.float64, 0.0)
+        values = (self._values - centre).astype(kind)
         values[axis.folds] *= 1 + axis.folded
         stride = max(1, _VALUES_AT_ONCE // 64 // (len(steps) + len(self._given)))
         for word in range(0, steps.shape[1], stride):
@@ -82,5 +86,5 @@ class Cells:
             rows, given = (
                 bits.unpack(w[:, word : word + stride], len(part)) for w in (steps, self._given)
             )
-            sums += rows.astype(np.float64) @ (given * part).T
-        return sums
+            sums += rows.astype(kind) @ (given * part).T
+        return sums + centre * counts

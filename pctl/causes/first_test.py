@@ -10,7 +10,7 @@ from pctl.causes.evidence import Evidence
 from pctl.causes.hypothesis import Estimate, Hypothesis, Window
 from pctl.causes.questions import Question
 from pctl.causes.series import Values
-from pctl.causes.tails import upper_tail
+from pctl.causes.tails import LEVEL, upper_tail
 from pctl.data.axis import Indices
 
 Windows = tuple[Indices, Indices, Values]
@@ -36,7 +36,10 @@ def hypotheses(design: Design, evidence: Evidence, question: Question) -> Iterat
     sampled = np.isin(pair[best], pair[evidence.sampled[rows]])
     if question.is_search:
         strongest = np.maximum(np.abs(direct_window[2][best]), np.abs(plain_window[2][plainest]))
-        keep = sampled | (upper_tail(strongest) * question.windows**0.7 < _WORTH_KEEPING / 2)
+        hopeful = upper_tail(strongest) * question.windows**0.7
+        # Among many pairs, a p-value has to be small in proportion to how few others are.
+        share = min(1, 3 * (np.count_nonzero(hopeful < LEVEL) + 100) / question.pairs.sum().clip(1))
+        keep = sampled | (hopeful < share * _WORTH_KEEPING / 2)
         best, plainest, sampled = best[keep], plainest[keep], sampled[keep]
     tests = np.array([len(one.series) for one in design.sources], float)[source[rows[best]]]
     if question.is_search:

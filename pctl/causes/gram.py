@@ -212,20 +212,20 @@ def _from_first_row(design: Design, first: Values, gained: np.ndarray, lost: np.
     """Moving both lags on by one changes a sum only by the steps at the ends of runs of rows."""
     lags, series, _ = first.shape
     edges, signs = np.append(gained, lost), np.repeat([1.0, -1.0], [len(gained), len(lost)])
-    products = np.empty((series, lags, series, lags))
-    steps = np.zeros((0, 0, 0, 0))
-    for low in range(0, max(len(edges), 1), 2048):
+    products = np.zeros((series, lags, series, lags))
+    for low in range(0, len(edges), 2048):
         positions = edges[low : low + 2048]
         pasts = (positions - np.arange(lags - 1)[:, None]).ravel()
-        by_lag = design.values_at(pasts).reshape(series, lags - 1, -1).transpose(1, 0, 2)
-        values = by_lag.reshape(series * (lags - 1), -1)
-        change = ((values * signs[low : low + 2048]) @ values.T).reshape(2 * (lags - 1, series))
-        steps = np.add(steps, change, out=change) if low else change
+        values = design.values_at(pasts).reshape(series, lags - 1, -1)
+        by_lag = np.ascontiguousarray(values.transpose(1, 0, 2))
+        for lag in range(lags - 1):
+            later = by_lag[lag:].reshape(-1, len(positions))
+            change = (by_lag[lag] * signs[low : low + 2048]) @ later.T
+            products[:, lag + 1, :, lag + 1 :] += change.reshape(series, -1, series).swapaxes(1, 2)
     for gap in range(lags):
         block = first[gap]
         for lag in range(lags - gap):
-            if lag:
-                block = block + steps[lag - 1, :, lag - 1 + gap]
+            block = block + products[:, lag, :, lag + gap]
             products[:, lag, :, lag + gap], products[:, lag + gap, :, lag] = block, block.T
     return products
 

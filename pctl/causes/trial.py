@@ -1,13 +1,13 @@
 """From the first test to final z scores: who is tested again, and against which rivals."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pctl.causes.compounds import anchors, propose
 from pctl.causes.design import Design
-from pctl.causes.doubt import leaves_no_doubt
+from pctl.causes.doubt import is_a_trace, leaves_no_doubt
 from pctl.causes.evidence import RIVAL_Z, Evidence
 from pctl.causes.exposure import Exposure
 from pctl.causes.hypothesis import Hypothesis
@@ -38,6 +38,9 @@ def hold_trial(
     progress: Progress,
 ) -> Outcome:
     design = evidence.design
+    for h in hypotheses:
+        if h.p_value() < LEVEL and is_a_trace(evidence, h):
+            h.direct = replace(h.direct, z=0.0)
     p = np.array([h.p_value() for h in hypotheses])
     passing = q_values(p, count) < LEVEL
     # Once the second test has moved the others, somewhat more than passes now could pass.

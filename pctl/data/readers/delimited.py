@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -33,11 +35,16 @@ class Delimited:
     def chunks(self) -> Iterator[Chunk]:
         dialect, body = self._open()
         notes = list(dialect.notes)
-        for block, following in pairwise(chain(body, [b""])):
-            if not following:
-                block = _without_footer(block, dialect, notes)
-            if block and not block.isspace():
-                yield self._parse(block, dialect, notes)
+        parsing: deque[Future[Chunk]] = deque()
+        # One block is read and packed while the next is parsed.
+        with ThreadPoolExecutor(2) as pool:
+            for block, following in pairwise(chain(body, [b""])):
+                if not following:
+                    block = _without_footer(block, dialect, notes)
+                if block and not block.isspace():
+                    parsing.append(pool.submit(self._parse, block, dialect, notes))
+                while len(parsing) > 2 * bool(following):
+                    yield parsing.popleft().result()
 
     def locate(self, row: int) -> str:
         dialect, records = self._records()
