@@ -78,7 +78,7 @@ class Cells:
         # Large products are taken in single precision, a part at a time, about the mean.
         is_large = steps.size * len(self._given) > _LARGE
         kind, centre = (np.float32, self._values.mean()) if is_large else (np.float64, 0.0)
-        values = (self._values - centre).astype(kind)
+        values: NDArray = (self._values - centre).astype(kind)
         values[axis.folds] *= 1 + axis.folded
         stride = max(1, _VALUES_AT_ONCE // 64 // (len(steps) + len(self._given)))
         for word in range(0, steps.shape[1], stride):
@@ -86,5 +86,5 @@ class Cells:
             rows, given = (
                 bits.unpack(w[:, word : word + stride], len(part)) for w in (steps, self._given)
             )
-            sums += rows.astype(kind) @ (given * part).T
+            sums += np.matmul(rows.astype(kind), (given * part).T)
         return sums + centre * counts

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pctl.causes import stretches
+from pctl.causes import epsilon, stretches
 from pctl.causes.search import search
 from pctl.language.parser import parse_rules
 from pctl.logic.label import label
@@ -116,6 +116,15 @@ def test_windows_without_an_end(seed):
         {name: cells[:60] for name, cells in trace.items()} for trace in random_traces(seed, False)
     ]
     assert_counts_match("test a, d ~> e\ntest b ~>[1,2] e", traces, False)
+
+
+def test_large_numeric_sums_in_single_precision(monkeypatch):
+    study = label(parse_rules("test a, b, c ~>[1,3] e"), dataset_of(random_traces(3, True)))[0]
+    exact = [relation.epsilon for relation in search(study).relations]
+    monkeypatch.setattr(epsilon, "_LARGE", 0)
+    assert [relation.epsilon for relation in search(study).relations] == pytest.approx(
+        exact, abs=1e-6
+    )
 
 
 def test_found_hypotheses():
