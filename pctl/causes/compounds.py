@@ -8,9 +8,7 @@ from itertools import compress
 import numpy as np
 
 from pctl.causes.design import Design
-from pctl.causes.evidence import Evidence
 from pctl.causes.hypothesis import Hypothesis
-from pctl.causes.recheck import slack
 from pctl.causes.series import Flag, Values, go_together
 from pctl.causes.stretches import Stretch, stretches
 from pctl.causes.tails import z_of_tail
@@ -42,16 +40,16 @@ def anchors(design: Design, candidates: list[Hypothesis]) -> list[Hypothesis]:
     ]
 
 
-def propose(evidence: Evidence, anchored: list[Hypothesis], cutoff: float) -> Iterator[Proposal]:
+def propose(design: Design, anchored: list[Hypothesis], cutoff: float) -> Iterator[Proposal]:
     """The best condition for each anchor, if its p-value could come below `cutoff` in `recheck`."""
-    design, study = evidence.design, evidence.design.study
+    study = design.study
     searched = dict.fromkeys(h.question for h in anchored)
     names = list(dict.fromkeys(name for question in searched for name in question.query.causes))
     names = [name for name in names if not _is_middle_bin(study.propositions[name])]
     if len(names) < 2:
         return
     partners, tests = [study.propositions[name] for name in names], 2 * len(names)
-    promising = float(z_of_tail(cutoff / tests)) - max(slack(evidence, h) for h in anchored)
+    promising = float(z_of_tail(cutoff / tests))
     z = _interactions(design, anchored, partners, promising)
     strongest, seen = z.max(axis=(0, 2)), set()
     for index in np.argsort(-strongest)[: np.count_nonzero(strongest > promising)]:

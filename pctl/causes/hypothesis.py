@@ -52,6 +52,10 @@ class Hypothesis:
     is_sampled: bool = False
     is_secondary: bool = False
     """A bin that its measure's evidence does not single out, so it has to stand on its own too."""
+    is_sharpened: bool = False
+    """Whether its second test gives more weight to the steps at which the effect is unlikely."""
+    slack: float = 0.0
+    """How far the second test may raise its z score."""
     compound: Series | None = None
     explained_by: tuple[str, ...] = ()
 

@@ -18,32 +18,15 @@ from pctl.causes.hypothesis import Hypothesis
 from pctl.causes.sample import Sample, Term, choose_rows
 from pctl.causes.series import Level
 from pctl.causes.short_traces import has_short_traces, in_halves
-from pctl.causes.tails import CLEAR_Z, z_of_t
+from pctl.causes.tails import z_of_t
 from pctl.causes.terms import Terms
 from pctl.causes.vetoes import Vetoes
 
-_SLACK = 0.7
-_MOST_STEPS_FOR_SLACK = 100_000
 _AMPLE_Z = 20.0
 _MOST_CELLS, _ROWS_ALWAYS = 1_500_000, 50_000
 _FEWEST_ROWS_KEPT = 0.25
 _AGREES_Z = 1.64
 """What a bin or a threshold has to show by itself, where its measure has the evidence."""
-
-
-def slack(evidence: Evidence, hypothesis: Hypothesis) -> float:
-    """How far this test may raise a z score. Between flags it is the sharper of the two.
-
-    Not where there may be hidden drivers, which the regression on all series adjusts for better,
-    and not on long data, where the second look costs much and finds only the faintest links.
-    """
-    design, window = evidence.design, hypothesis.direct
-    is_plain = evidence.spread <= 1.1 and not hypothesis.court
-    if window.z <= 0 or not is_plain or design.axis.size > _MOST_STEPS_FOR_SLACK:
-        return 0.0
-    pair = int(design.effects[hypothesis.effect]), window.series
-    may_share_a_state = evidence.courts[0].regression.moments.have_memory(*pair)
-    return _SLACK if design.is_flag(max(pair)) and not may_share_a_state else 0.0
 
 
 class Recheck:
@@ -97,10 +80,8 @@ class Recheck:
         lean = sign if reported == term else sign * np.sign(sample.product(term, reported))
         lean *= hypothesis.question.direction
         vetoes = Vetoes(hypothesis, terms, sample, adjustment, lean, self._evidence.spread)
-        allowed = abs(window.z) + slack(self._evidence, hypothesis)
-        z = lean * self._z(
-            hypothesis, adjustment, slope, sharpen=abs(window.z) < min(allowed, CLEAR_Z)
-        )
+        allowed = abs(window.z) + hypothesis.slack
+        z = lean * self._z(hypothesis, adjustment, slope)
         z = min(z - vetoes.owed_to_levels(), allowed) if min(z, lean * slope.z) > 0 else 0.0
         if isinstance(terms.effect, Level) or reported != term:
             size = adjustment.slope(reported, sample.RAW)
@@ -123,13 +104,12 @@ class Recheck:
         z = float(z) if z > 0 else 0.0
         hypothesis.direct = replace(window, z=z * sign, estimate=size.estimate(z))
 
-    def _z(
-        self, hypothesis: Hypothesis, adjustment: Adjustment, slope: Slope, sharpen: bool
-    ) -> float:
+    def _z(self, hypothesis: Hypothesis, adjustment: Adjustment, slope: Slope) -> float:
         # A curve through the parts of a compound would take up all that the compound adds.
         if hypothesis.compound or isinstance(self._terms.effect, Level) or np.isnan(slope.value):
             return slope.z
-        z = adjustment.event_z(self._terms.judged[hypothesis], sharpen) / slope.bunching**0.5
+        z = adjustment.event_z(self._terms.judged[hypothesis], hypothesis.is_sharpened)
+        z /= slope.bunching**0.5
         return z_of_t(z, slope.freedom) if self._by_entity or slope.bunching > 2 else z
 
     def _observed(self, term: Term, rivals: list[Term]) -> NDArray[np.bool_]:

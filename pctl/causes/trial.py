@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,14 +12,16 @@ from pctl.causes.doubt import is_a_trace, leaves_no_doubt
 from pctl.causes.evidence import RIVAL_Z, Evidence
 from pctl.causes.exposure import Exposure
 from pctl.causes.hypothesis import Hypothesis
-from pctl.causes.recheck import Recheck, slack
-from pctl.causes.tails import LEVEL, LOCAL_LEVEL, q_values
+from pctl.causes.recheck import Recheck
+from pctl.causes.tails import CLEAR_Z, LEVEL, LOCAL_LEVEL, q_values
 from pctl.causes.terms import Rival, Terms
 from pctl.logic.study import Proposition
 from pctl.logic.threads import threaded_map
 from pctl.progress import Progress
 
 _MOST_RIVALS = 24
+_SLACK = 0.7
+_MOST_STEPS_FOR_SLACK = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +48,12 @@ def hold_trial(
     passing = q_values(p, count) < LEVEL
     # Once the second test has moved the others, somewhat more than passes now could pass.
     bar = max(2 * p[passing].max(initial=0), LOCAL_LEVEL / count)
-    passing = np.array([h.p_value(h.direct.z + slack(evidence, h)) < bar for h in hypotheses])
+    # Only where several findings are weak are there likely to be weaker ones to look for.
+    has_weak = sum(abs(h.direct.z) < CLEAR_Z for h in compress(hypotheses, passing)) > 1
+    for h in hypotheses:
+        h.is_sharpened = _can_be_sharpened(evidence, h)
+        h.slack = _SLACK * (h.is_sharpened and has_weak)
+    passing = np.array([h.p_value(h.direct.z + h.slack) < bar for h in hypotheses])
     candidates = [h for h, passes in zip(hypotheses, passing, strict=True) if passes]
     # A hypothesis that was written out gets the better interval, whatever its verdict.
     candidates += [
@@ -57,7 +65,7 @@ def hold_trial(
     count += len(anchored)
     # A compound can take the place of its parts, so no other finding helps it over the line.
     cutoff = LEVEL / 5 / count
-    proposals = list(propose(evidence, anchored, cutoff))
+    proposals = list(propose(design, anchored, cutoff))
     rivals = _rivals(design, evidence)
     # With few hypotheses, a finding can be weaker than it takes to be a rival unasked.
     for h in candidates:
@@ -92,6 +100,22 @@ def hold_trial(
         {proposal.proposition.name: proposal.proposition for proposal in kept},
         rivals,
     )
+
+
+def _can_be_sharpened(evidence: Evidence, hypothesis: Hypothesis) -> bool:
+    """For a weak link between flags, the second test can be the sharper of the two.
+
+    Not where there may be hidden drivers, which the regression on all series adjusts for better,
+    and not on long data, where the second look costs much and finds only the faintest links.
+    """
+    design, window = evidence.design, hypothesis.direct
+    if not 0 < window.z < CLEAR_Z or design.axis.size > _MOST_STEPS_FOR_SLACK:
+        return False
+    pair = int(design.effects[hypothesis.effect]), window.series
+    may_be_driven = evidence.spread > 1.1 or evidence.courts[0].regression.moments.have_memory(
+        *pair
+    )
+    return design.is_flag(max(pair)) and not (may_be_driven or hypothesis.court)
 
 
 def _rivals(design: Design, evidence: Evidence) -> dict[int, list[Rival]]:

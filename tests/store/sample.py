@@ -79,7 +79,7 @@ def sample_run(relations=AWKWARD, size: int = 1000) -> RunInMemory:
         held_fixed=["time of day"],
         notes=[],
         settings={"command": "run", "reading": {}},
-        learned={"edges": [1.5, 2.5]},
+        learned={"edges of t": [1.5, 2.5]},
         summary={"rows": size},
         clock=clock,
         kept=Traces(axis, {each.name: each for each in propositions}),
