@@ -83,7 +83,7 @@ def inspect(
 def _frequency(proposition: Proposition, axis: Axis) -> tuple[str, int, float, int]:
     value, known = proposition.planes.value, axis.count(proposition.planes.known)
     holds = axis.count(value)
-    onsets = bits.count(value & ~bits.delay(value, 1))
+    onsets = bits.count(bits.onsets(value))
     return proposition.name, holds, holds / known if known else float("nan"), onsets
 
 

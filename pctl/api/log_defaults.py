@@ -30,13 +30,12 @@ def longest_delays(
     if doublings < 1:
         return dict.fromkeys(effects, shortest)
     edges = np.append(0, shortest << np.arange(_DOUBLINGS + 3))
-    spans = axis.steps_at(axis.stops - 1) - axis.first_steps + edges[-1] + 1
-    shifts = np.cumsum(spans) - spans - axis.first_steps
+    shifts = axis.origins(int(edges[-1]))
 
     def times(name: str) -> Indices:
         """The onsets, on one line on which no band reaches from one entity to another."""
         value = _flag(dataset, name).value
-        onsets = bits.ones(value & ~bits.delay(value, 1))
+        onsets = bits.ones(bits.onsets(value))
         return axis.steps_at(onsets) + shifts[axis.entity_at(onsets)]
 
     onsets = {name: times(name) for name in types}

@@ -170,17 +170,11 @@ class Context:
 
     @cached_property
     def _origins(self) -> Indices:
-        return _trace_origins(self.axis)
+        return self.axis.origins()
 
     @cached_property
     def _has_knots(self) -> NDArray[np.bool_]:
         return np.isin(self.axis.first_steps + self._origins, self.knots)
-
-
-def _trace_origins(axis: Axis) -> Indices:
-    """Added to an entity's steps, these lay all traces end to end on one line."""
-    lengths = axis.steps_at(axis.stops - 1) - axis.first_steps + 1
-    return np.cumsum(lengths) - lengths - axis.first_steps
 
 
 def _knots(axis: Axis, exposure: Exposure, spacing: float) -> Values:
@@ -190,7 +184,7 @@ def _knots(axis: Axis, exposure: Exposure, spacing: float) -> Values:
     edges = 64 * np.arange(len(per_word) + 1)
     used = np.concatenate([[0], np.cumsum(per_word)])
     before, after = np.interp(axis.starts, edges, used), np.interp(axis.stops, edges, used)
-    origins, knots = _trace_origins(axis), [np.zeros(0)]
+    origins, knots = axis.origins(), [np.zeros(0)]
     for entity in np.flatnonzero(after - before >= spacing):
         count = int((after[entity] - before[entity]) / spacing)
         inner = np.interp(np.linspace(before[entity], after[entity], count + 1)[1:-1], used, edges)

@@ -19,6 +19,7 @@ MOST_COLUMNS = 16_000
 """Series times lags. The Gram matrix then takes 2 GB."""
 _EASY_COLUMNS = 2_500
 _SMALL_BIN = 0.15
+_LONG = 100_000
 _OPEN_WINDOW_LAGS = 32
 
 
@@ -61,6 +62,11 @@ class Design:
     @property
     def axis(self) -> Axis:
         return self.study.axis
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the first test is exact by itself, for a cause that no rival resembles."""
+        return self.axis.size > _LONG
 
     @cached_property
     def series(self) -> tuple[Series, ...]:

@@ -10,12 +10,10 @@ from pctl.causes.terms import Rival
 
 _NO_DOUBT_Z = 8.0
 _FEWEST_HITS = 20
-_LONG = 100_000
-"""Steps enough for the first test to be exact, if no rival resembles the cause."""
 _SLIGHT_Z = 3.0
 
 
-def is_a_trace(evidence: Evidence, hypothesis: Hypothesis) -> bool:
+def is_a_faint_leak(evidence: Evidence, hypothesis: Hypothesis) -> bool:
     """Whether a link between events is both faint and a small part of what its rivals move.
 
     Chances do not quite add, and on long data what they lack is enough for such a z score.
@@ -23,13 +21,12 @@ def is_a_trace(evidence: Evidence, hypothesis: Hypothesis) -> bool:
     design, window = evidence.design, hypothesis.direct
     pair = [int(design.effects[hypothesis.effect]), window.series]
     return (
-        design.axis.size > _LONG
+        design.is_long
         and hypothesis.question.is_search
         and abs(window.z) < _NO_DOUBT_Z
         and not 0.4 < abs(window.plain_ratio) < 4
-        and design.is_flag(max(pair))
         and not (hypothesis.court or len(design.axis.folds))
-        and evidence.courts[0].regression.moments.memory[pair].max() < 0.25
+        and bool(evidence.moments.is_event[pair].all())
     )
 
 
@@ -41,20 +38,20 @@ def leaves_no_doubt(
     That takes events without gaps that neither last nor come in shared bursts,
     and no rival that is both strong enough and enough like the cause to leak this much.
     """
-    moments = evidence.courts[0].regression.moments
+    moments = evidence.moments
     design, window = moments.design, hypothesis.direct
     pair = [int(design.effects[hypothesis.effect]), window.series]
     own = design.bands.covering(window.start, window.end)
     is_clear = window.z >= _NO_DOUBT_Z
     involved = [*pair, *(rival.series for rival in rivals)]
     if (
-        not (is_clear or design.axis.size > _LONG)
+        not (is_clear or design.is_long)
         or window.plain_ratio < 0.6
         or hypothesis.court
         or window.cause != design.series[window.series].name
         or not design.bands.are_single
         or not all(design.is_flag(s) and design.is_complete[s] for s in involved)
-        or moments.memory[pair].max() > 0.25
+        or not moments.is_event[pair].all()
         or moments.hits[window.series, own[0] : own[1] + 1, hypothesis.effect].sum() < _FEWEST_HITS
     ):
         return False

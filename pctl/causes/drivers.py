@@ -26,7 +26,7 @@ def activity(moments: Moments) -> Level | None:
     bursty = [
         number
         for number in range(len(design.flags))
-        if design.is_rival[number] and moments.memory[number] < 0.25
+        if design.is_rival[number] and moments.is_event[number]
         if moments.have_memory(number, number)
     ]
     if len(bursty) < _FEWEST_BURSTY:

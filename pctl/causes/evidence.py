@@ -10,6 +10,7 @@ from pctl.causes.design import Design
 from pctl.causes.drivers import Drivers, activity
 from pctl.causes.fairness import Court
 from pctl.causes.questions import Question
+from pctl.causes.regression import Moments
 from pctl.causes.rivalry import Contest
 from pctl.causes.series import Level, Values, evenly
 from pctl.causes.tails import LEVEL, z_of_tail
@@ -43,9 +44,13 @@ class Evidence:
     def design(self) -> Design:
         return self.courts[0].regression.design
 
+    @property
+    def moments(self) -> Moments:
+        return self.courts[0].regression.moments
+
     @cached_property
     def activity(self) -> Level | None:
-        return activity(self.courts[0].regression.moments)
+        return activity(self.moments)
 
     @cached_property
     def strongest(self) -> tuple[Indices, Indices, Values]:

@@ -94,7 +94,7 @@ def _opening(main: Regression, exposure: Exposure, asked: list[int]) -> list[int
     They tell what kind of case it is, so a level for each entity would take most of their effect.
     """
     design, axis = main.design, main.design.axis
-    if len(axis.starts) < _FEWEST_ENTITIES or not main.context.by_entity:
+    if len(axis.starts) < _FEWEST_ENTITIES:
         return []
     ends = np.minimum(axis.starts + max(design.bands.longest // 4, 1), axis.stops)
     early = bits.from_ranges(axis.starts, ends, axis.size)

@@ -90,7 +90,7 @@ def _described(
     unit = units[evidence.direct.effect[rows]]
     if not bands.are_single:
         # A band counts a flag once, however often it held there.
-        totals = evidence.courts[0].regression.moments.totals
+        totals = evidence.moments.totals
         banded = np.cumsum(totals, axis=1)
         counted = banded[series, last + 1] - banded[series, first]
         occurrences = np.maximum(totals[series, 0] * (ends - starts + 1), 1)

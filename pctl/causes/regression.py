@@ -14,6 +14,7 @@ from pctl.causes.windows import Pairs
 from pctl.data.axis import Indices
 
 _RIDGE = 1e-8
+_EVENT_MEMORY = 0.25
 _LARGE, _SAFE_PIVOT = 800, 0.2
 _NOTHING_LEFT = 1e-6
 _TWIN_CORRELATION = 0.97
@@ -33,6 +34,8 @@ class Moments:
         self.squares = np.diagonal(self.own, axis1=1, axis2=2).clip(1e-9)
         self.floor = _NOTHING_LEFT * self.squares[:, 1:].mean(axis=1)
         self.memory = (self.own[:, 0, 1] / self.squares[:, 0]).clip(0, 0.999)
+        self.is_event = (every < len(design.flags)) & (self.memory < _EVENT_MEMORY)
+        """Whether each series is a flag that does not last."""
         self.burstiness = self.own[:, 0, 1:].mean(axis=1) / self.squares[:, 0]
         self.hits = sums.products[:, 1:, design.effects, 0]
         self.score = self.hits - self.totals[:, 1:, None] * self.totals[design.effects, 0] / steps

@@ -78,8 +78,7 @@ class Terms:
 
     @property
     def is_event(self) -> bool:
-        """Whether the effect is a flag that does not last."""
-        return isinstance(self.effect, Flag) and self.memory < 0.25
+        return bool(self.court.regression.moments.is_event[self._effect])
 
     def all(self) -> list[Term]:
         flanks = [flank for hypothesis in self.judged for flank in self.flanks(hypothesis)]

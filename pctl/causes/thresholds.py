@@ -7,10 +7,9 @@ step, and the threshold only at the few steps near it, so such an effect is test
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
 from pctl.causes.series import Flag, Level
 from pctl.data import bits
+from pctl.logic.edges import side_of
 
 
 @dataclass(frozen=True)
@@ -30,9 +29,7 @@ def direction(flag: Flag, level: Level) -> int:
     inside, outside = (
         level.raw[bits.unpack(side & seen, len(level.raw))] for side in (flag.words, ~flag.words)
     )
-    if not len(inside) or not len(outside):
-        return 0
-    return int(np.min(inside) > np.max(outside)) - int(np.max(inside) < np.min(outside))
+    return side_of(inside, outside)
 
 
 def thresholds(

@@ -8,7 +8,7 @@ import numpy as np
 
 from pctl.causes.compounds import anchors, propose
 from pctl.causes.design import Design
-from pctl.causes.doubt import is_a_trace, leaves_no_doubt
+from pctl.causes.doubt import is_a_faint_leak, leaves_no_doubt
 from pctl.causes.evidence import RIVAL_Z, Evidence
 from pctl.causes.exposure import Exposure
 from pctl.causes.hypothesis import Hypothesis
@@ -21,7 +21,6 @@ from pctl.progress import Progress
 
 _MOST_RIVALS = 24
 _SLACK = 0.7
-_MOST_STEPS_FOR_SLACK = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,7 @@ def hold_trial(
 ) -> Outcome:
     design = evidence.design
     for h in hypotheses:
-        if h.p_value() < LEVEL and is_a_trace(evidence, h):
+        if h.p_value() < LEVEL and is_a_faint_leak(evidence, h):
             h.direct = replace(h.direct, z=0.0)
     p = np.array([h.p_value() for h in hypotheses])
     passing = q_values(p, count) < LEVEL
@@ -109,12 +108,10 @@ def _can_be_sharpened(evidence: Evidence, hypothesis: Hypothesis) -> bool:
     and not on long data, where the second look costs much and finds only the faintest links.
     """
     design, window = evidence.design, hypothesis.direct
-    if not 0 < window.z < CLEAR_Z or design.axis.size > _MOST_STEPS_FOR_SLACK:
+    if not 0 < window.z < CLEAR_Z or design.is_long:
         return False
     pair = int(design.effects[hypothesis.effect]), window.series
-    may_be_driven = evidence.spread > 1.1 or evidence.courts[0].regression.moments.have_memory(
-        *pair
-    )
+    may_be_driven = evidence.spread > 1.1 or evidence.moments.have_memory(*pair)
     return design.is_flag(max(pair)) and not (may_be_driven or hypothesis.court)
 
 

@@ -13,6 +13,7 @@ from pctl.crosscheck.timeline import Floats
 from pctl.data import bits
 from pctl.data.axis import Indices
 from pctl.data.dataset import Category, Dataset, Flag
+from pctl.logic.edges import side_of
 from pctl.logic.planes import Planes
 from pctl.logic.study import Proposition, Traces
 
@@ -84,10 +85,7 @@ class Sources:
         if name not in self._propositions or source.kind == "formula":
             # A number that is computed from a column may run either way.
             return int(name == source.name)
-        inside, outside = self._split(self._propositions[name])
-        if not len(inside) or not len(outside):
-            return 0
-        return int(inside.min() > outside.max()) - int(inside.max() < outside.min())
+        return side_of(*self._split(self._propositions[name]))
 
     def read(self, source: Source, positions: Indices) -> Floats:
         if source.kind == "formula":

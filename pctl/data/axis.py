@@ -59,6 +59,11 @@ class Axis:
         total = bits.count(words)
         return total + int(self.folded @ bits.at(words, self.folds)) if len(self.folds) else total
 
+    def origins(self, gap: int = 0) -> Indices:
+        """Added to an entity's steps, these lay all traces on one line, `gap` steps apart."""
+        lengths = self.steps_at(self.stops - 1) - self.first_steps + 1 + gap
+        return np.cumsum(lengths) - lengths - self.first_steps
+
     def entity_at(self, positions: Indices) -> Indices:
         return np.searchsorted(self.starts, positions, side="right") - 1
 

@@ -80,3 +80,8 @@ def delay(words: Words, lag: int) -> Words:
         if part:
             target[..., :-1] |= source[..., 1:] << far
     return moved
+
+
+def onsets(words: Words) -> Words:
+    """The first bit of each run of ones."""
+    return words & ~delay(words, 1)

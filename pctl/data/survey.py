@@ -41,7 +41,7 @@ def survey_gaps(dataset: Dataset) -> pd.DataFrame:
     """The stretches of a table that have no row, longest first."""
     axis = dataset.axis
     absent = axis.inside & ~(axis.inside if dataset.present is None else dataset.present)
-    firsts = bits.ones(absent & ~bits.delay(absent, 1))
+    firsts = bits.ones(bits.onsets(absent))
     lasts = bits.ones(absent & ~bits.delay(absent, -1))
     # A trace ends with a row, so the step after a gap is always on the axis.
     starts, stops = axis.steps_at(firsts), axis.steps_at(lasts + 1)

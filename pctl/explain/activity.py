@@ -27,7 +27,7 @@ class Activity:
         began = np.zeros_like(axis.inside)
         for name in types:
             value = traces.propositions[name].planes.value
-            began |= value & ~bits.delay(value, 1)
+            began |= bits.onsets(value)
         positions, floors = bits.ones(began), []
         for count in _COUNTS if types else ():
             starts = positions[count - 1 :] + 1

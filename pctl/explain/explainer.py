@@ -77,7 +77,7 @@ class Explainer:
         names.pop(self.effects[effect].event, None)
         values = {name: self.traces.propositions[name].planes.value for name in names}
         at = np.array([position])
-        return [name for name, on in values.items() if bits.at(on & ~bits.delay(on, 1), at)[0]]
+        return [name for name, on in values.items() if bits.at(bits.onsets(on), at)[0]]
 
     def _explain(
         self,

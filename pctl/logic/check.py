@@ -95,7 +95,7 @@ def _lookahead(node: n.Node, evaluator: Evaluator) -> float:
 
 def _examples(words: bits.Words, evaluator: Evaluator) -> tuple[dict[str, object], ...]:
     """The first steps of the first few runs, so that one incident is not listed five times."""
-    axis, firsts = evaluator.axis, words & ~bits.delay(words, 1)
+    axis, firsts = evaluator.axis, bits.onsets(words)
     firsts[np.flatnonzero(firsts)[EXAMPLES:]] = 0
     positions = bits.ones(firsts)[:EXAMPLES]
     times = axis.clock.labels(axis.steps_at(positions))

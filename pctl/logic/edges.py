@@ -59,3 +59,10 @@ def _last_of_each_bin(weights: NDArray[np.int64], count: int) -> list[int]:
             lasts.append(last)
             pending.append((last + 1, stop, count - 1))
     return sorted(lasts)
+
+
+def side_of(inside: np.ndarray, outside: np.ndarray) -> int:
+    """1 if the values inside a part all lie above the others, -1 if all below, and otherwise 0."""
+    if not len(inside) or not len(outside):
+        return 0
+    return int(inside.min() > outside.max()) - int(inside.max() < outside.min())

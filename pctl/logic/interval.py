@@ -30,7 +30,7 @@ def share_interval(hits: bits.Words, counted: bits.Words, axis: Axis) -> tuple[f
     total, share = trials.sum(), successes.sum() / trials.sum()
     if share in (0, 1):
         # Without variation the correlation cannot be measured: assume that it is strong.
-        runs = bits.count(counted & ~bits.delay(counted, 1))
+        runs = bits.count(bits.onsets(counted))
         return _wilson(share, max(runs, math.sqrt(total)), 1.96)
     used = trials > 0
     residuals = (successes - share * trials)[used]

@@ -2,18 +2,14 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
 
 from numba import config
 from threadpoolctl import ThreadpoolController
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from pctl.data.pipeline import Result, Task, pipelined
 
 _NAME = f"pctl-{os.getpid()}"
 
@@ -36,16 +32,8 @@ def _controller() -> ThreadpoolController:
 
 
 def threaded_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-    """`map`, in order, with only a few tasks and results in memory at a time."""
+    """`map`, in order, on every core that is not in use already."""
     cores = core_count()
     if cores == 1 or (isinstance(tasks, Sized) and len(tasks) < 2):
-        yield from map(function, tasks)
-        return
-    with ThreadPoolExecutor(cores, _NAME) as pool:
-        running: deque[Future[Result]] = deque()
-        for task in tasks:
-            running.append(pool.submit(function, task))
-            if len(running) > cores:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        return map(function, tasks)
+    return pipelined(function, tasks, cores, _NAME)

@@ -3,9 +3,7 @@
 import csv
 import io
 import re
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -17,6 +15,7 @@ from pctl.data.cells import Texts
 from pctl.data.chunk import Chunk, compact
 from pctl.data.dataset import ReadOptions
 from pctl.data.numerals import EMPTY, matches
+from pctl.data.pipeline import pipelined
 from pctl.data.readers.blocks import blocks
 from pctl.data.readers.dialect import SPACES, Dialect, sniff
 from pctl.errors import PctlError
@@ -35,16 +34,13 @@ class Delimited:
     def chunks(self) -> Iterator[Chunk]:
         dialect, body = self._open()
         notes = list(dialect.notes)
-        parsing: deque[Future[Chunk]] = deque()
+        whole = (
+            block if following else _without_footer(block, dialect, notes)
+            for block, following in pairwise(chain(body, [b""]))
+        )
+        filled = (block for block in whole if block and not block.isspace())
         # One block is read and packed while the next is parsed.
-        with ThreadPoolExecutor(2) as pool:
-            for block, following in pairwise(chain(body, [b""])):
-                if not following:
-                    block = _without_footer(block, dialect, notes)
-                if block and not block.isspace():
-                    parsing.append(pool.submit(self._parse, block, dialect, notes))
-                while len(parsing) > 2 * bool(following):
-                    yield parsing.popleft().result()
+        yield from pipelined(lambda block: self._parse(block, dialect, notes), filled, 2)
 
     def locate(self, row: int) -> str:
         dialect, records = self._records()
